@@ -1,0 +1,1 @@
+"""Migen cores: stream in, stream out, no board and no CPU."""

@@ -1,0 +1,1 @@
+"""Yett: a machine-learning network intrusion detector on an FPGA."""

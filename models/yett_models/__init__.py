@@ -1,0 +1,1 @@
+"""Data, training, integer references and the model file."""

@@ -1,0 +1,90 @@
+"""A model: a schema, class names, one engine's parameters, and where they came from."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import import_module
+from typing import Any, ClassVar, Protocol, Self
+
+from numpy.typing import NDArray
+
+from yett_models.codes import MAX_RECORD_CODES, Codes, Floats
+from yett_models.errors import ModelError
+from yett_models.schema import Schema
+from yett_models.verdicts import Verdicts
+
+Tensors = dict[str, NDArray[Any]]
+
+# Imported on demand, so that one engine never pays for another's libraries.
+ENGINES = {"lattice": "yett_models.lattice.parameters:LatticeParameters"}
+
+
+class Parameters(Protocol):
+    """The float and integer parameters of one engine."""
+
+    engine: ClassVar[str]
+
+    def judge(self, records: Codes) -> Verdicts:
+        """Run the integer reference."""
+
+    def margin(self, score: NDArray[Any]) -> Floats:
+        """Integer scores in the float model's units, with the threshold at zero."""
+
+    def check(self, schema: Schema) -> None:
+        """Raise `ModelError` unless these parameters can read the schema's records."""
+
+    def pack(self) -> tuple[dict[str, Any], Tensors]:
+        """Settings and tensors for the model file."""
+
+    @classmethod
+    def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self: ...
+
+
+def parameters_type(engine: str) -> type[Parameters]:
+    if engine not in ENGINES:
+        raise ModelError(f"it needs the {engine!r} engine, which this version of Yett lacks")
+    module, name = ENGINES[engine].split(":")
+    return getattr(import_module(module), name)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`classes` names the verdicts, benign first. `label` and `benign` say how the training
+    table marked its rows, so that a test table needs no flags."""
+
+    schema: Schema
+    parameters: Parameters
+    classes: tuple[str, ...] = ("benign", "attack")
+    label: str | None = None
+    benign: tuple[str, ...] = ()
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.schema) <= MAX_RECORD_CODES:
+            raise ModelError(
+                f"a record holds 1 to {MAX_RECORD_CODES} codes, not {len(self.schema)}"
+            )
+        self.parameters.check(self.schema)
+
+    @property
+    def engine(self) -> str:
+        return self.parameters.engine
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """64 bits that tell this model from any that could judge differently."""
+        settings, tensors = self.parameters.pack()
+        return int.from_bytes(digest([self.engine, self.schema.to_json(), settings], tensors)[:8])
+
+    def judge(self, records: Codes) -> Verdicts:
+        return self.parameters.judge(records)
+
+
+def digest(description: object, tensors: Tensors) -> bytes:
+    """SHA-256 of a JSON value and of tensors, whatever their order."""
+    sha = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
+    for name, tensor in sorted(tensors.items()):
+        sha.update(f"{name} {tensor.dtype.name} {tensor.shape}".encode())
+        sha.update(tensor.tobytes())
+    return sha.digest()

@@ -1,0 +1,93 @@
+"""The record schema: which features a record holds, and how each becomes a code."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from yett_models import codes
+from yett_models.codes import Codes, Floats
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column. It is categorical if it has `categories`, and numeric otherwise.
+
+    A number `x` is coded as `(x - offset) / 2**exponent`; category `i` as `FIRST_CATEGORY + i`.
+    """
+
+    name: str
+    exponent: int = 0
+    offset: float = 0.0
+    categories: tuple[str, ...] | None = None
+
+    @property
+    def categorical(self) -> bool:
+        return self.categories is not None
+
+    def scale(self, values: ArrayLike) -> Floats:
+        return np.ldexp(np.asarray(values, np.float64) - self.offset, -self.exponent)
+
+    def position(self, values: ArrayLike) -> Floats:
+        """Where numbers lie on the axis of codes, before rounding."""
+        return codes.compand(self.scale(values))
+
+    def value(self, positions: ArrayLike) -> Floats:
+        """The numbers that codes, or positions between codes, stand for."""
+        return np.ldexp(codes.expand(positions), self.exponent) + self.offset
+
+    def encode(self, values: Floats) -> Codes:
+        if self.categorical:
+            return np.nan_to_num(values, nan=codes.MISSING).astype(np.uint16)
+        return codes.encode_numbers(self.scale(values))
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The features of a record, in order.
+
+    A matrix of *values* has one float column per feature: numbers as they were read, categories
+    as their codes, and NaN where a cell is missing.
+    """
+
+    features: tuple[Feature, ...]
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def hash(self) -> int:
+        """Equal where codes mean the same. Category lists only grow, so they stay out of it."""
+        meaning = [(f.name, f.categorical, f.exponent, float(f.offset)) for f in self.features]
+        return zlib.crc32(json.dumps(meaning).encode())
+
+    def encode(self, values: Floats) -> Codes:
+        """Turn a matrix of values into records."""
+        records = np.empty(values.shape, np.uint16)
+        for column, feature in enumerate(self.features):
+            records[:, column] = feature.encode(values[:, column])
+        return records
+
+    def to_json(self) -> list[dict[str, Any]]:
+        return [asdict(feature) for feature in self.features]
+
+    @classmethod
+    def from_json(cls, entries: list[dict[str, Any]]) -> "Schema":
+        return cls(
+            tuple(
+                Feature(
+                    str(entry["name"]),
+                    int(entry["exponent"]),
+                    float(entry["offset"]),
+                    None if entry["categories"] is None else tuple(map(str, entry["categories"])),
+                )
+                for entry in entries
+            )
+        )

@@ -1,0 +1,28 @@
+"""What an engine says of a run of records."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+SCORE_BITS = 24
+
+
+class Verdicts(NamedTuple):
+    """One entry per record. `version` is that of the model on the device, or 0 off a device."""
+
+    score: NDArray[np.int32]
+    attack: NDArray[np.bool_]
+    version: NDArray[np.uint32]
+
+    @classmethod
+    def of(
+        cls, score: NDArray[np.int32], attack: NDArray[np.bool_], version: int = 0
+    ) -> "Verdicts":
+        return cls(score, attack, np.full(len(score), version, np.uint32))
+
+    @classmethod
+    def join(cls, parts: Sequence["Verdicts"]) -> "Verdicts":
+        empty = cls.of(np.empty(0, np.int32), np.empty(0, np.bool_))
+        return cls(*(np.concatenate(field) for field in zip(empty, *parts, strict=True)))

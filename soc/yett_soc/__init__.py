@@ -1,0 +1,1 @@
+"""The LiteX SoC, its simulator and their builds."""
