@@ -1,0 +1,74 @@
+"""What a user can choose when training a lattice ensemble."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+
+from yett_models.errors import ModelError
+from yett_models.lattice.integer import (
+    INTERPOLATIONS,
+    MAX_LATTICES,
+    MAX_RANK,
+    MAX_STEPS,
+    MIN_RANK,
+    Interpolation,
+)
+from yett_models.thresholds import check_goal
+
+MIN_STEPS = 16
+MAX_KEYPOINTS = 256
+MAX_EPOCHS = 100_000
+MAX_SEED = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class LatticeOptions:
+    """`monotonic` maps a feature's name to +1 if the score may only rise with it, or to -1.
+
+    `recall` or `false_positive_rate` sets the threshold's goal on the `validation` share of rows.
+    `epochs` counts passes over the distinct rows; `None` suits it to the size of the table.
+    `steps` limits each calibrator's table. `any_wiring` gives up the unrolled core.
+    """
+
+    lattices: int = 32
+    rank: int = 4
+    interpolation: Interpolation = "simplex"
+    keypoints: int = 48
+    torsion: float = 1e-4
+    monotonic: Mapping[str, int] = field(default_factory=dict)
+    recall: float | None = None
+    false_positive_rate: float | None = None
+    validation: float = 0.1
+    epochs: int | None = None
+    steps: int = MAX_STEPS
+    seed: int = 0
+    any_wiring: bool = False
+
+    def __post_init__(self) -> None:
+        _require_whole("lattices", self.lattices, 1, MAX_LATTICES)
+        _require_whole("rank", self.rank, MIN_RANK, MAX_RANK)
+        _require_whole("keypoints", self.keypoints, 2, MAX_KEYPOINTS)
+        _require_whole("steps", self.steps, MIN_STEPS, MAX_STEPS)
+        _require_whole("seed", self.seed, 0, MAX_SEED)
+        if self.epochs is not None:
+            _require_whole("epochs", self.epochs, 1, MAX_EPOCHS)
+        if self.interpolation not in INTERPOLATIONS:
+            choices = " or ".join(INTERPOLATIONS)
+            raise ModelError(f"interpolation must be {choices}, not {self.interpolation!r}")
+        if not (isinstance(self.torsion, Real) and 0 <= self.torsion < math.inf):
+            raise ModelError(f"torsion must be a number, zero or more, not {self.torsion!r}")
+        if not (isinstance(self.validation, Real) and 0 < self.validation <= 0.5):
+            raise ModelError(f"validation must be above 0 and at most 0.5, not {self.validation!r}")
+        for name, direction in self.monotonic.items():
+            if direction not in (1, -1):
+                raise ModelError(
+                    f"monotonic feature {name!r} must be 1 (increasing) or -1 (decreasing), "
+                    f"not {direction!r}"
+                )
+        check_goal(self.recall, self.false_positive_rate)
+
+
+def _require_whole(name: str, value: int, low: int, high: int) -> None:
+    if not (isinstance(value, Integral) and low <= value <= high):
+        raise ModelError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
