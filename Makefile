@@ -1,0 +1,50 @@
+# Every target does its own set-up: missing Debian packages, then the virtual environment.
+
+PYTHON ?= python3
+WORKERS ?= 2
+BIN := .venv/bin
+
+.PHONY: help setup demo test test-full lint demo-model tools
+.DELETE_ON_ERROR:
+
+help:
+	@echo "make demo        detect attacks on the simulated SoC, offline"
+	@echo "make test        lint, type-check and test"
+	@echo "make test-full   also the long tests"
+	@echo "make setup       only the set-up; leaves $(BIN)/yett with every extra"
+	@echo "make demo-model  retrain the model that the demo ships"
+
+demo: .venv/has-base
+	$(BIN)/yett demo
+
+setup: .venv/has-extras
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m "not full"
+
+test-full: lint
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile
+
+demo-model: setup
+	$(BIN)/python -m yett.demo
+
+tools:
+	@PYTHON="$(PYTHON)" sh scripts/install-tools.sh
+
+# pip comes last in a new environment, so a creation that was cut short is done again.
+$(BIN)/pip: | tools
+	$(PYTHON) -m venv .venv
+
+.venv/has-base: pyproject.toml | tools $(BIN)/pip
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet --editable .
+	@touch $@
+
+.venv/has-extras: pyproject.toml | tools $(BIN)/pip
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet --editable ".[train,dev]"
+	@touch .venv/has-base $@
