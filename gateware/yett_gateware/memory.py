@@ -1,0 +1,53 @@
+"""Memories: a plain one with a port each way, and the two-bank one that holds models."""
+
+from dataclasses import dataclass, replace
+
+from litex.gen import LiteXModule
+from migen import READ_FIRST, Cat, Memory, Signal
+
+from yett_gateware.pipeline import Shape, Value
+
+
+class DualPortMemory(LiteXModule):
+    """A `write` port, and a `read` port whose data follows its address by one cycle."""
+
+    def __init__(self, width: int, depth: int, *, stalls: bool = False) -> None:
+        self._memory = Memory(width, depth)
+        self.write = self._memory.get_port(write_capable=True, async_read=True)
+        self.read = self._memory.get_port(mode=READ_FIRST, has_re=stalls)
+
+    def get_memories(self, *_: object, **__: object) -> list[Memory]:
+        """Keep LiteX from mapping this memory onto the CSR bus."""
+        return []
+
+
+@dataclass(frozen=True)
+class Write:
+    """A write from a load port, as one part of a core sees it."""
+
+    enable: Value
+    bank: Value
+    offset: Value
+    data: Value
+
+    def where(self, condition: Value, offset: Value | None = None) -> "Write":
+        """Only the writes that meet a condition, optionally at another offset."""
+        offset = self.offset if offset is None else offset
+        return replace(self, enable=self.enable & condition, offset=offset)
+
+
+class BankedMemory(LiteXModule):
+    """`depth` entries in each of two banks. `data` follows `bank` and `offset` by one cycle."""
+
+    def __init__(
+        self, shape: Shape, depth: int, write: Write, bank: Value, offset: Value | None = None
+    ) -> None:
+        self.data = Signal(shape)
+        self.storage = storage = DualPortMemory(len(self.data), 2 * depth)
+        self.comb += [
+            storage.write.we.eq(write.enable),
+            storage.write.adr.eq(Cat(write.bank, write.offset)),
+            storage.write.dat_w.eq(write.data),
+            storage.read.adr.eq(bank if offset is None else Cat(bank, offset)),
+            self.data.eq(storage.read.dat_r),
+        ]

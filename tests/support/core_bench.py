@@ -1,0 +1,115 @@
+"""Runs a core's generated Verilog under Verilator, and streams arrays through it."""
+
+import ctypes
+import re
+import shutil
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from litex.gen import LiteXModule
+from litex.gen.fhdl import verilog
+from migen import ClockDomain
+
+from yett_gateware.image import pack_pairs
+from yett_gateware.loader import Loader
+from yett_models.verdicts import SCORE_BITS
+from yett_soc.cache import cached, run_tool
+
+DRIVER = Path(__file__).with_suffix(".cpp")
+
+
+class Load(NamedTuple):
+    """Write an image to a bank, once every earlier record for that bank has gone in."""
+
+    bank: int
+    image: np.ndarray
+
+
+class Judge(NamedTuple):
+    """Stream records, each to its bank, once every earlier image for those banks has gone in."""
+
+    bank: int | np.ndarray
+    records: np.ndarray
+
+
+class Outcome(NamedTuple):
+    score: np.ndarray
+    attack: np.ndarray
+    bank: np.ndarray
+    entered: np.ndarray
+    left: np.ndarray
+    refused: int
+
+
+def to_verilog(core):
+    top = LiteXModule()
+    top.cd_sys = ClockDomain("sys")
+    top.core = core
+    top.loader = loader = Loader()
+    top.comb += loader.source.connect(core.load)
+    ports = {"sys_clk": top.cd_sys.clk, "sys_rst": top.cd_sys.rst, "refused": core.refused}
+    for prefix, endpoint, fields in (
+        ("sink", core.sink, "valid ready last data bank"),
+        ("image", loader.sink, "valid ready data bank"),
+        ("source", core.source, "valid ready score attack bank"),
+    ):
+        ports |= {f"{prefix}_{field}": getattr(endpoint, field) for field in fields.split()}
+    for name, signal in ports.items():
+        signal.name_override = name
+    source = verilog.convert(top, set(ports.values()), "core", regular_comb=False).main_source
+    return re.sub(r"//.*", "", source)
+
+
+class CoreBench:
+    def __init__(self, core):
+        self.latency = core.latency
+        self._beat_words = -(-len(core.sink.data) // 32)
+        source = to_verilog(core)
+
+        def build(folder):
+            with tempfile.TemporaryDirectory() as name:
+                work = Path(name)
+                (work / "core.v").write_text(source)
+                shutil.copy(DRIVER, work)
+                flags = "--cc --exe --build -j 2 -Wno-fatal -CFLAGS -fPIC -LDFLAGS -shared"
+                tuning = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
+                run_tool(
+                    ["verilator", *flags.split(), *tuning, "core.v", DRIVER.name], "verilator", work
+                )
+                shutil.copy(work / "obj_dir" / "Vcore", folder / "core.so")
+
+        folder = cached("cores", [source, DRIVER.read_bytes()], build)
+        self._run = ctypes.CDLL(str(folder / "core.so")).run
+
+    def run(self, *steps, sink_stall=0.0, source_stall=0.0, seed=0):
+        beats, data, words = [np.empty((0, 3))], [np.empty(0)], [np.empty((0, 3))]
+        beats_in, words_in = np.zeros(2, int), np.zeros(2, int)
+        for step in steps:
+            if isinstance(step, Load):
+                fields = np.broadcast_arrays(step.image, step.bank, beats_in[step.bank])
+                words.append(np.column_stack(fields))
+                words_in[step.bank] = sum(map(len, words))
+                continue
+            packed = pack_pairs(step.records)
+            per_record = packed.shape[1] // self._beat_words
+            bank = np.broadcast_to(step.bank, len(packed)).repeat(per_record)
+            last = np.arange(len(bank)) % per_record == per_record - 1
+            beats.append(np.column_stack([bank, last, words_in[bank]]))
+            data.append(packed.ravel())
+            beats_in[np.unique(bank)] = sum(map(len, beats))
+        beats, data, words = (np.concatenate(p).astype(np.uint32) for p in (beats, data, words))
+        ends = beats[:, 1] == 1
+        beat_cycles = np.zeros(len(beats), np.uint32)
+        verdicts = np.zeros((ends.sum(), 4), np.uint32)
+        refused = self._run(
+            *(beats.ctypes, data.ctypes, len(beats), self._beat_words, beat_cycles.ctypes),
+            *(words.ctypes, len(words), verdicts.ctypes, len(verdicts)),
+            *(ctypes.c_double(sink_stall), ctypes.c_double(source_stall), seed),
+        )
+        assert refused >= 0, "the core hung, or gave more verdicts than it got records"
+        score, attack, bank, left = verdicts.astype(np.int64).T
+        sign = 1 << SCORE_BITS - 1
+        entered = beat_cycles[ends].astype(np.int64)
+        return Outcome((score ^ sign) - sign, attack == 1, bank, entered, left, refused)

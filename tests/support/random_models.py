@@ -1,0 +1,58 @@
+"""Untrained models and records that reach the corners of every number format."""
+
+import numpy as np
+
+from yett_models.lattice import integer as formats
+from yett_models.lattice.floating import Calibrator, FloatLattice
+from yett_models.lattice.integer import IntegerLattice
+from yett_models.lattice.parameters import LatticeParameters
+from yett_models.lattice.wiring import PORTS, reachable_ports
+from yett_models.model import Model
+from yett_models.schema import Feature, Schema
+
+
+def _with_extremes(rng, low, high, shape, share=0.2):
+    """Integers from `low` to `high`, a good share of them at either end."""
+    ends = rng.choice([low, high], shape)
+    return np.where(rng.random(shape) < share, ends, rng.integers(low, high + 1, shape))
+
+
+def random_records(seed, count, features=PORTS):
+    rng = np.random.default_rng(seed)
+    wide = _with_extremes(rng, 0, 0xFFFF, (count, features))
+    small = rng.integers(0, 1100, wide.shape)
+    return np.where(rng.random(wide.shape) < 0.6, small, wide).astype(np.uint16)
+
+
+def random_lattice(
+    seed, lattices=16, rank=4, interpolation="simplex", features=PORTS, steps=64, any_wiring=False
+):
+    rng = np.random.default_rng(seed)
+    inputs = (lattices, rank)
+    ports = np.arange(PORTS) if features == PORTS else rng.integers(0, features, PORTS)
+    if any_wiring:
+        ports, column = ports[:0], _with_extremes(rng, 0, features - 1, inputs)
+    else:
+        chosen = [rng.choice(reachable_ports(*place)) for place in np.ndindex(inputs)]
+        column = ports[chosen].reshape(inputs)
+    shift = rng.integers(0, formats.MAX_SHIFT + 1, inputs)
+    base = np.where(rng.random(inputs) < 0.8, rng.integers(0, 20, inputs), 0xFFFF - steps >> shift)
+    limit = 1 << formats.VERTEX_BITS - 1
+    vertices = _with_extremes(rng, -limit, limit - 1, (lattices, 1 << rank)).astype(np.int16)
+    table = _with_extremes(rng, 0, (1 << formats.FRACTION_BITS) - 1, (*inputs, steps))
+    integer = IntegerLattice(
+        interpolation=interpolation,
+        column=column.astype(np.int32),
+        shift=shift.astype(np.int32),
+        base=base.astype(np.int32),
+        last=_with_extremes(rng, 1, steps - 1, inputs).astype(np.int32),
+        table=table.astype(np.uint16),
+        vertices=vertices,
+        threshold=int(vertices.mean(axis=1).sum()),
+        ports=ports.astype(np.int32),
+    )
+    ramp = np.array([0.0, 1.0])
+    calibrators = tuple(tuple(Calibrator(int(c), ramp, ramp, 0.0) for c in row) for row in column)
+    floating = FloatLattice(interpolation, calibrators, vertices / limit, 0.0)
+    schema = Schema(tuple(Feature(f"f{i}") for i in range(features)))
+    return Model(schema, LatticeParameters(floating, integer, 1 / limit))
