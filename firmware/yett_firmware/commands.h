@@ -1,0 +1,32 @@
+/* The commands, and the state that they share.
+ *
+ * A command that returns RESULT_OK has written its reply's payload. One that refuses has written
+ * nothing. */
+#pragma once
+#include "mailbox.h"
+
+extern struct status status;
+
+struct bank {
+    struct model model;
+    uint32_t engine_index;
+    uint32_t number;
+    uint32_t version;
+};
+
+/* The bank that judges records, or NULL. */
+const struct bank *models_live(void);
+/* Drop whatever the session was loading or had borrowed, and return to the kept model. */
+void models_end_session(void);
+
+enum result command_begin(struct request *request);
+enum result command_load(struct request *request);
+enum result command_commit(struct request *request);
+enum result command_detect(struct request *request);
+enum result command_alerts(struct request *request);
+
+void alerts_raise(uint64_t record, uint32_t version, uint32_t verdict);
+bool alerts_full(void);
+
+/* Serve the request in a slot that has been rung, if its turn has come. */
+void session_serve(uint32_t slot);

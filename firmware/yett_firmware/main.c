@@ -1,0 +1,43 @@
+/* Boots with no host, then serves the mailbox for ever. */
+#include "commands.h"
+#include "console.h"
+
+struct status status;
+
+static void publish_status(uint32_t token)
+{
+    MAIN_LATCH_COUNTERS = 1;
+    page_begin(STATUS_PAGE, WORDS(status) + CAPABILITY_WORDS);
+    /* LiteX puts a register's high word first, and the protocol its low word. */
+    for (uint32_t word = 0; word < WORDS(status.hardware); word++)
+        reply_word(COUNTER_REGISTERS[word ^ 1]);
+    reply_words(&status.firmware, WORDS(status) - WORDS(status.hardware));
+    for (uint32_t word = 0; word < CAPABILITY_WORDS; word++)
+        reply_word(CAPABILITY_REGISTERS[word]);
+    page_end(0, token, RESULT_OK);
+}
+
+_Noreturn void fault(uint32_t address)
+{
+    console_text("firmware fault at 0x");
+    console_number(address, 16);
+    console_text("\n");
+    for (;;) {
+    }
+}
+
+int main(void)
+{
+    console_text("Yett firmware is ready; no model is loaded\n");
+    uint32_t answered_token = 0;
+    publish_status(answered_token);
+    for (;;) {
+        uint32_t rung = REQUESTS_RUNG;
+        for (uint32_t slot = 0; rung; slot++, rung >>= 1)
+            if (rung & 1)
+                session_serve(slot);
+        uint32_t token = DEVICE_STATUS_TOKEN;
+        if (token != answered_token)
+            publish_status(answered_token = token);
+    }
+}

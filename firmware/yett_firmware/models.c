@@ -1,0 +1,108 @@
+/* Models: written to the idle bank, checked, and made live between two batches.
+ *
+ * A kept model stays until another is kept. One that is not kept lasts as long as its session,
+ * and the kept model waits in the other bank. */
+#include <stddef.h>
+
+#include "commands.h"
+#include "console.h"
+
+static const struct {
+    uint32_t number, features;
+} engines[ENGINE_COUNT] = ENGINE_TABLE;
+
+static struct bank banks[2];
+static const struct bank *live, *kept;
+static uint32_t newest_version;
+
+static struct {
+    struct bank *bank;
+    struct begin promise;
+    uint32_t words, checksum;
+} load;
+
+static void make_live(const struct bank *bank)
+{
+    live = bank;
+    status.live_version = bank ? bank->version : 0;
+}
+
+const struct bank *models_live(void)
+{
+    return live;
+}
+
+void models_end_session(void)
+{
+    load.bank = NULL;
+    make_live(kept);
+}
+
+enum result command_begin(struct request *request)
+{
+    struct begin begin;
+    if (!request_take(request, &begin, WORDS(begin)) || request->unread)
+        return RESULT_BAD_LENGTH;
+    uint32_t index = 0;
+    while (engines[index].number != begin.model.engine)
+        if (++index == ENGINE_COUNT)
+            return RESULT_NO_SUCH_ENGINE;
+    if (begin.model.features == 0 || begin.model.features > engines[index].features)
+        return RESULT_TOO_LARGE;
+
+    if (kept)
+        make_live(kept);
+    uint32_t idle = live == &banks[0];
+    banks[idle] = (struct bank){.model = begin.model, .engine_index = index, .number = idle};
+    load.bank = &banks[idle];
+    load.promise = begin;
+    load.words = load.checksum = 0;
+    ENGINES_IMAGE_RESTART = 1;
+    reply_begin(request, 0);
+    return RESULT_OK;
+}
+
+enum result command_load(struct request *request)
+{
+    if (!load.bank)
+        return RESULT_NO_LOAD_BEGUN;
+    load.words += request->unread;
+    ENGINES_SELECTED = load.bank->engine_index;
+    ENGINES_BANK = load.bank->number;
+    REQUESTS_CHECKSUM = load.checksum;
+    request_route(request, ROUTE_IMAGE);
+    request_wait();
+    load.checksum = REQUESTS_CHECKSUM;
+    reply_begin(request, 0);
+    return RESULT_OK;
+}
+
+enum result command_commit(struct request *request)
+{
+    struct commit commit;
+    if (!request_take(request, &commit, WORDS(commit)) || request->unread)
+        return RESULT_BAD_LENGTH;
+    struct bank *bank = load.bank;
+    if (!bank)
+        return RESULT_NO_LOAD_BEGUN;
+    load.bank = NULL;
+    if (load.words == 0 || load.words != load.promise.image_words ||
+        load.checksum != load.promise.image_checksum || !ENGINES_IMAGE_SOUND) {
+        console_text("refused a damaged model\n");
+        return RESULT_DAMAGED_IMAGE;
+    }
+
+    bank->version = ++newest_version;
+    make_live(bank);
+    if (commit.keep) {
+        kept = bank;
+        status.kept = bank->model;
+        status.kept_version = bank->version;
+    }
+    console_text("model version ");
+    console_number(bank->version, 10);
+    console_text(commit.keep ? " is live\n" : " is live until its host leaves\n");
+    reply_begin(request, 1);
+    reply_word(bank->version);
+    return RESULT_OK;
+}

@@ -1,0 +1,85 @@
+/* Runs each request of a session once and in order, however the link delivers them. */
+#include "commands.h"
+
+static uint32_t next_sequence;
+
+static enum result run(struct request *request)
+{
+    switch (request->trailer.code) {
+    case COMMAND_BEGIN:
+        return command_begin(request);
+    case COMMAND_LOAD:
+        return command_load(request);
+    case COMMAND_COMMIT:
+        return command_commit(request);
+    case COMMAND_DETECT:
+        return command_detect(request);
+    case COMMAND_ALERTS:
+        return command_alerts(request);
+    default:
+        return RESULT_UNKNOWN_COMMAND;
+    }
+}
+
+static bool in_open_session(const struct trailer *trailer)
+{
+    return status.session_open && trailer->session == status.session;
+}
+
+/* A request that overtook a lost one stays rung until its turn. */
+static bool is_early(const struct request *request)
+{
+    const struct trailer *trailer = &request->trailer;
+    uint32_t lead = trailer->sequence - next_sequence;
+    return in_open_session(trailer) && trailer->code != COMMAND_CLOSE && lead > 0 && lead < SLOTS &&
+           trailer->sequence % SLOTS == request->slot;
+}
+
+/* An OPEN names the session that it replaces, so a stale copy cannot take the device back. */
+static bool opens_session(struct request *request)
+{
+    struct open open;
+    return request->trailer.code == COMMAND_OPEN && request->trailer.session != status.session &&
+           request_take(request, &open, WORDS(open)) && open.previous_session == status.session;
+}
+
+static void serve_intact(struct request *request)
+{
+    const struct trailer *trailer = &request->trailer;
+    enum result result = RESULT_OK;
+    if (opens_session(request) || (in_open_session(trailer) && trailer->code == COMMAND_CLOSE)) {
+        models_end_session();
+        status.session = trailer->session;
+        status.session_open = trailer->code == COMMAND_OPEN;
+        reply_begin(request, 0);
+    } else if (in_open_session(trailer) && trailer->sequence == next_sequence) {
+        result = run(request);
+    } else {
+        /* The earlier reply is still in its page. */
+        status.firmware.messages_repeated++;
+        return;
+    }
+    if (result != RESULT_OK) {
+        status.firmware.commands_refused++;
+        reply_begin(request, 0);
+    }
+    status.firmware.commands++;
+    next_sequence = trailer->sequence + 1;
+    page_end(trailer->session, trailer->sequence, result);
+}
+
+void session_serve(uint32_t slot)
+{
+    struct request request;
+    request_peek(&request, slot);
+    if (is_early(&request))
+        return;
+    REQUESTS_CLAIMED = 1u << slot;
+    /* The slot could change up to the claim. */
+    request_peek(&request, slot);
+    if (request_intact(&request))
+        serve_intact(&request);
+    else
+        status.firmware.messages_damaged++;
+    REQUESTS_CLAIMED = 0;
+}

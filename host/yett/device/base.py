@@ -1,0 +1,87 @@
+"""What every device offers, whether it is a board, a simulator or the integer reference."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from typing import Self
+
+import numpy as np
+
+from yett.status import Alert, LoadedModel, Status
+from yett_models.codes import Codes
+from yett_models.errors import DataError, DeviceError
+from yett_models.model import Model
+from yett_models.verdicts import Verdicts
+
+Progress = Callable[[int], None]
+
+
+class Device(ABC):
+    """A connection. Close it, or use it in a `with` block. It is not safe to share by threads."""
+
+    name: str
+
+    def load(self, model: Model) -> int:
+        """Make a model live, for the device to keep. Returns its version."""
+        return self._install(model, keep=True)
+
+    def use(self, model: Model, *, replace: bool = False) -> int:
+        """Make a model live for this connection alone. Returns its version."""
+        status = self.status()
+        if status.model is not None:
+            if status.model.fingerprint != describe(model, 0).fingerprint:
+                if not replace:
+                    raise DeviceError(
+                        f"{self.name} is running a different model (version "
+                        f"{status.model.version}); give --replace to use this one for now, or "
+                        "'yett load' it to change what the device keeps"
+                    )
+            elif status.live_version == status.model.version:
+                return status.live_version
+        return self._install(model, keep=False)
+
+    def detect(self, records: Codes) -> Verdicts:
+        """Judge records, one per row, as `Schema.encode` makes them."""
+        return Verdicts.join(list(self.stream([records])))
+
+    @abstractmethod
+    def stream(
+        self, chunks: Iterable[Codes], progress: Progress | None = None
+    ) -> Iterator[Verdicts]:
+        """The verdicts of each chunk, in order. It may read ahead. `progress` is given the number
+        of records newly judged. A model may be loaded between two chunks."""
+
+    @abstractmethod
+    def alerts(self) -> list[Alert]:
+        """Take the queued alerts, oldest first."""
+
+    @abstractmethod
+    def status(self) -> Status: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def _install(self, model: Model, *, keep: bool) -> int: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _checked(self, records: Codes, live: LoadedModel | None) -> tuple[Codes, LoadedModel]:
+        if live is None:
+            raise DeviceError(f"{self.name} has no model; load one first")
+        records = np.asarray(records)
+        if records.dtype != np.uint16 or records.shape[1:] != (live.features,):
+            raise DataError(
+                f"records must be rows of {live.features} 16-bit codes, as the model's "
+                f"schema.encode makes them, not {records.dtype} of shape {records.shape}"
+            )
+        return records, live
+
+
+def describe(model: Model, version: int) -> LoadedModel:
+    return LoadedModel.of(
+        version, model.engine, model.fingerprint, model.schema.hash, len(model.schema)
+    )

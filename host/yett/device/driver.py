@@ -1,0 +1,159 @@
+"""The one driver, for simulators and boards, over either link."""
+
+import zlib
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import asdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yett.device.base import Device, Progress, describe
+from yett.device.links import Link
+from yett.device.mailbox import Report, check_identity, read_report
+from yett.device.messages import pack
+from yett.device.session import Call, Session
+from yett.status import Alert, LoadedModel, Status
+from yett_gateware.engines import CAPACITIES
+from yett_gateware.image import Words, pack_pairs
+from yett_models.codes import Codes
+from yett_models.model import Model
+from yett_models.verdicts import SCORE_BITS, Verdicts
+from yett_soc import protocol
+from yett_soc.protocol import Command
+
+
+class Driver(Device):
+    """Takes over `resources`, which hold the link and whatever else ends with the connection."""
+
+    def __init__(self, link: Link, resources: ExitStack) -> None:
+        self.name = link.name
+        self._link = link
+        self._session: Session | None = None
+        self._kept: LoadedModel | None = None
+        self._live: LoadedModel | None = None
+        check_identity(link)
+        self._profile = read_report(link).profile
+        self._resources = resources.pop_all()
+
+    def status(self) -> Status:
+        report = self._report()
+        status = report.status
+        return Status(
+            device=self.name,
+            debug=report.debug,
+            model=_kept_model(report),
+            live_version=int(status["live_version"]),
+            alerts_queued=int(status["alerts_queued"]),
+            engines={capacity.engine: asdict(capacity) for capacity in report.profile.engines},
+            counters={
+                name: int(status[group][name])
+                for group in ("hardware", "firmware")
+                for name in status[group].dtype.names
+            },
+        )
+
+    def use(self, model: Model, *, replace: bool = False) -> int:
+        self._profile.capacity_for(model)
+        # With the session open, nobody can change the kept model unnoticed.
+        self._open()
+        return super().use(model, replace=replace)
+
+    def _install(self, model: Model, *, keep: bool) -> int:
+        capacity = self._profile.capacity_for(model)
+        image = capacity.image(model)
+        identity = (
+            model.fingerprint,
+            CAPACITIES.index(type(capacity)),
+            len(model.schema),
+            model.schema.hash,
+        )
+        session = self._open()
+        session.call(Command.BEGIN, pack(protocol.BEGIN, identity, len(image), zlib.crc32(image)))
+        # The image takes the bank of a model that was only borrowed.
+        self._live = self._kept or self._live
+        while len(image):
+            part, image = np.split(image, [session.payload_words])
+            session.submit(Command.LOAD, part.tobytes())
+        version = session.call(Command.COMMIT, pack(protocol.COMMIT, keep), reply_words=1)
+        self._live = describe(model, int.from_bytes(version, "little"))
+        if keep:
+            self._kept = self._live
+        return self._live.version
+
+    def stream(
+        self, chunks: Iterable[Codes], progress: Progress | None = None
+    ) -> Iterator[Verdicts]:
+        session = self._open()
+        # None marks the end of a chunk.
+        calls: deque[Call | None] = deque()
+        parts: list[Verdicts] = []
+
+        def collect(*, wait: bool) -> Iterator[Verdicts]:
+            while calls and (wait or calls[0] is None or calls[0].reply):
+                if call := calls.popleft():
+                    words = np.frombuffer(session.result(call), "<u4")
+                    attack = words[1:] >> protocol.ATTACK_BIT == 1
+                    parts.append(Verdicts.of(_scores(words[1:]), attack, words[0]))
+                    if progress:
+                        progress(len(attack))
+                else:
+                    yield Verdicts.join(parts)
+                    parts.clear()
+
+        for chunk in chunks:
+            records, live = self._checked(chunk, self._live)
+            packed = pack_pairs(records)
+            while len(packed):
+                room = session.payload_words - protocol.DETECT.itemsize // 4
+                count = min(max(room // packed.shape[1], 1), protocol.MAX_REPLY_WORDS - 1)
+                batch, packed = packed[:count], packed[count:]
+                payload = pack(protocol.DETECT, int(live.schema, 16), len(batch)) + batch.tobytes()
+                calls.append(session.submit(Command.DETECT, payload, 1 + len(batch)))
+                yield from collect(wait=False)
+            calls.append(None)
+        yield from collect(wait=True)
+
+    def alerts(self) -> list[Alert]:
+        session = self._open()
+        first = int(self._report().status["first_alert"])
+        words = protocol.ALERT.itemsize // 4
+        taken: list[Alert] = []
+        while True:
+            limit = min(session.payload_words, protocol.MAX_REPLY_WORDS) // words
+            request = pack(protocol.ALERTS, (first + len(taken)) % (1 << 32), limit)
+            reply = session.call(Command.ALERTS, request, limit * words)
+            if not reply:
+                return taken
+            alerts = np.frombuffer(reply, protocol.ALERT)
+            columns = alerts["record"], alerts["version"], _scores(alerts["verdict"])
+            taken += map(Alert, *(column.tolist() for column in columns))
+
+    def close(self) -> None:
+        with self._resources:
+            if self._session:
+                self._session.close()
+
+    def _report(self) -> Report:
+        return self._session.report() if self._session else read_report(self._link)
+
+    def _open(self) -> Session:
+        """Reading the status needs no session, so one opens only with the first command."""
+        if self._session is None:
+            self._session = Session(self._link, self._report())
+            self._kept = self._live = _kept_model(self._report())
+        return self._session
+
+
+def _scores(verdicts: Words) -> NDArray[np.int32]:
+    spare = 32 - SCORE_BITS
+    return (verdicts << spare).view(np.int32) >> spare
+
+
+def _kept_model(report: Report) -> LoadedModel | None:
+    version = int(report.status["kept_version"])
+    fingerprint, engine, features, schema = report.status["kept"].item()
+    if not version:
+        return None
+    return LoadedModel.of(version, CAPACITIES[engine].engine, fingerprint, schema, features)

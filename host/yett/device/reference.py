@@ -1,0 +1,66 @@
+"""The integer reference, behaving as a device does."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from yett.device.base import Device, Progress, describe
+from yett.status import Alert, LoadedModel, Status
+from yett_models.codes import Codes
+from yett_models.model import Model
+from yett_models.verdicts import Verdicts
+from yett_soc.protocol import ALERT_CAPACITY
+
+
+class ReferenceDevice(Device):
+    name = "reference"
+
+    def __init__(self) -> None:
+        self._model: Model | None = None
+        self._live: LoadedModel | None = None
+        self._kept: LoadedModel | None = None
+        self._alerts: list[Alert] = []
+        self._counters = Counter(records=0, attacks=0, alerts_dropped=0)
+
+    def _install(self, model: Model, *, keep: bool) -> int:
+        self._model, self._live = model, describe(model, self.status().live_version + 1)
+        if keep:
+            self._kept = self._live
+        return self._live.version
+
+    def stream(
+        self, chunks: Iterable[Codes], progress: Progress | None = None
+    ) -> Iterator[Verdicts]:
+        for chunk in chunks:
+            records, live = self._checked(chunk, self._live)
+            assert self._model is not None
+            score, attack, _ = self._model.judge(records)
+            attacks = np.flatnonzero(attack)
+            queued = attacks[: ALERT_CAPACITY - len(self._alerts)].tolist()
+            first = self._counters["records"] + 1
+            self._alerts += [Alert(first + row, live.version, int(score[row])) for row in queued]
+            self._counters.update(
+                records=len(records),
+                attacks=len(attacks),
+                alerts_dropped=len(attacks) - len(queued),
+            )
+            if progress:
+                progress(len(records))
+            yield Verdicts.of(score, attack, live.version)
+
+    def alerts(self) -> list[Alert]:
+        taken, self._alerts = self._alerts, []
+        return taken
+
+    def status(self) -> Status:
+        return Status(
+            self.name,
+            model=self._kept,
+            live_version=self._live.version if self._live else 0,
+            alerts_queued=len(self._alerts),
+            counters=dict(self._counters),
+        )
+
+    def close(self) -> None:
+        """It holds nothing to release."""

@@ -1,0 +1,187 @@
+"""Commands that each run once and in order, over a link that loses, repeats and reorders."""
+
+import secrets
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+
+from yett.device.links import Answer, Link
+from yett.device.mailbox import Report, Wait, parse_page, read_report, request_page
+from yett.device.messages import Message, pack
+from yett_models.errors import DeviceError
+from yett_soc import protocol
+from yett_soc.protocol import Address, Command, Result, SlotState
+
+# A read costs the link a word for each word that it asks for. Asking for a reply this many
+# requests later finds it ready, so one read is enough.
+_READ_LAG = 2
+_SENDS_BETWEEN_CHECKS = 3
+_CLOSE_SECONDS = 2.0
+_RIVAL_SECONDS = 1.0
+
+_REFUSALS = {
+    Result.UNKNOWN_COMMAND: "it does not know the command",
+    Result.BAD_LENGTH: "the message has the wrong length",
+    Result.NO_SUCH_ENGINE: "it lacks the model's engine",
+    Result.TOO_LARGE: "the model's records are too wide",
+    Result.NO_LOAD_BEGUN: "no model is being loaded",
+    Result.DAMAGED_IMAGE: "the model failed its check, and the old one is still running",
+    Result.NO_MODEL: "it has no model; load one first",
+    Result.WRONG_SCHEMA: "the records are not in its model's schema",
+}
+
+
+@dataclass(eq=False)
+class Call:
+    request: Message
+    reply_words: int
+    reply: Message | None = None
+    sends: int = 0
+    asked: bool = False
+
+
+class Session:
+    """Keeps a request in every slot of the mailbox, so that the link stays full."""
+
+    def __init__(self, link: Link, report: Report) -> None:
+        self._link = link
+        self._slots, self._slot_words = report.profile.slots, report.profile.slot_words
+        self._message_words = link.message_words[0]
+        self._id = 1 + secrets.randbelow((1 << 32) - 1)
+        self._sequence = 0
+        self._window: deque[Call] = deque()
+        # For each read on its way: the call, and how often that had been sent by then.
+        self._reads: dict[int, tuple[Call, int]] = {}
+        self._previous = int(report.status["session"])
+        self._failure: DeviceError | None = None
+        if report.status["session_open"]:
+            self._yield_to_rival(report)
+        self.call(Command.OPEN, pack(protocol.OPEN, self._previous))
+
+    @property
+    def payload_words(self) -> int:
+        """The payload that the link carries best at present."""
+        return min(self._message_words, self._slot_words) - protocol.TRAILER_WORDS
+
+    def submit(self, command: Command, payload: bytes = b"", reply_words: int = 0) -> Call:
+        """Send a command, waiting only for a free slot."""
+        while len(self._window) >= self._slots:
+            self._finish_oldest()
+        if self._failure:
+            raise self._failure
+        call = Call(Message(self._id, self._sequence, command, payload), reply_words)
+        self._sequence = (self._sequence + 1) % (1 << 32)
+        self._window.append(call)
+        self._send(call)
+        if len(self._window) > _READ_LAG:
+            self._ask(self._window[-1 - _READ_LAG])
+        return call
+
+    def result(self, call: Call) -> bytes:
+        """Wait for a call's reply, and return its payload."""
+        while call.reply is None:
+            self._finish_oldest()
+        if call.reply.code != Result.OK:
+            command = Command(call.request.code).name.lower()
+            reason = _REFUSALS[Result(call.reply.code)]
+            raise DeviceError(f"{self._link.name} refused to {command}: {reason}")
+        return call.reply.payload
+
+    def call(self, command: Command, payload: bytes = b"", reply_words: int = 0) -> bytes:
+        return self.result(self.submit(command, payload, reply_words))
+
+    def report(self) -> Report:
+        """The status, once every command so far has run."""
+        while self._window:
+            self._finish_oldest()
+        return read_report(self._link)
+
+    def close(self) -> None:
+        """Abandon what is unanswered, and leave. If the device does not hear this, its next
+        session cleans up instead."""
+        self._window.clear()
+        self._reads.clear()
+        with suppress(DeviceError):
+            self.submit(Command.CLOSE)
+            self._finish_oldest(_CLOSE_SECONDS)
+        self._failure = DeviceError(f"the connection to {self._link.name} is closed")
+
+    def _yield_to_rival(self, before: Report) -> None:
+        """A session that is left open may be a dead host's, or a working one's."""
+        time.sleep(_RIVAL_SECONDS)
+        now = read_report(self._link).status
+        if now["session_open"] and now["firmware"] != before.status["firmware"]:
+            raise DeviceError(f"{self._link.name} is busy with another host; try again later")
+        self._previous = int(now["session"])
+
+    def _send(self, call: Call) -> None:
+        data = call.request.encode()
+        slot = call.request.sequence % self._slots
+        self._link.write(Address.REQUESTS + 4 * (slot + 1) * self._slot_words - len(data), data)
+        call.sends += 1
+
+    def _ask(self, call: Call) -> None:
+        if call.reply is None and not call.asked:
+            page = call.request.sequence % self._slots + 1
+            words = call.reply_words + protocol.TRAILER_WORDS + 1
+            self._reads[request_page(self._link, page, words)] = (call, call.sends)
+            call.asked = True
+
+    def _finish_oldest(self, seconds: float | None = None) -> None:
+        if self._failure:
+            raise self._failure
+        oldest, wait = self._window[0], Wait(self._link, seconds)
+        try:
+            while oldest.reply is None:
+                self._ask(oldest)
+                if answer := wait.receive():
+                    self._take(answer)
+                else:
+                    self._forget_asking()
+        except DeviceError as error:
+            self._failure = error
+            raise
+        self._window.popleft()
+        self._reads = {k: read for k, read in self._reads.items() if read[0] is not oldest}
+
+    def _forget_asking(self) -> None:
+        for call in self._window:
+            call.asked = False
+
+    def _take(self, answer: Answer) -> None:
+        if answer.ticket not in self._reads:
+            return
+        # Reads are answered in order, so any before this one were probably lost.
+        for ticket, (earlier, _) in self._reads.items():
+            earlier.asked = False
+            if ticket == answer.ticket:
+                break
+        call, sends = self._reads.pop(answer.ticket)
+        state, reply = parse_page(self._link, answer.data)
+        if state is None:
+            self._forget_asking()
+        elif state == SlotState.BUSY or call.reply:
+            return
+        elif reply and reply[:2] == call.request[:2]:
+            call.reply = reply
+            self._resize(1.125 if call.sends == 1 else 0.5)
+        elif sends == call.sends:
+            if sends % _SENDS_BETWEEN_CHECKS == 0:
+                self._check_still_ours(call)
+            self._send(call)
+            self._ask(call)
+
+    def _resize(self, factor: float) -> None:
+        smallest, largest = self._link.message_words
+        self._message_words = min(max(int(self._message_words * factor), smallest), largest)
+
+    def _check_still_ours(self, call: Call) -> None:
+        session = read_report(self._link).status["session"]
+        self._forget_asking()
+        opening = call.request.code == Command.OPEN and session == self._previous
+        if session == self._id or opening:
+            return
+        if session == 0:
+            raise DeviceError(f"{self._link.name} was reset, and has lost its model")
+        raise DeviceError(f"another host has taken over {self._link.name}")

@@ -1,0 +1,42 @@
+"""What a device tells of itself."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    """`fingerprint` and `schema` are `Model.fingerprint` and `Schema.hash`, in hexadecimal."""
+
+    version: int
+    engine: str
+    fingerprint: str
+    schema: str
+    features: int
+
+    @classmethod
+    def of(cls, version: int, engine: str, fingerprint: int, schema: int, features: int) -> Self:
+        return cls(version, engine, f"{fingerprint:016x}", f"{schema:08x}", features)
+
+
+@dataclass(frozen=True)
+class Status:
+    """`model` is the one that the device keeps. `live_version` is that of the one that judges
+    records now, which differs while a host is using its own; 0 means none."""
+
+    device: str
+    debug: bool = False
+    model: LoadedModel | None = None
+    live_version: int = 0
+    alerts_queued: int = 0
+    engines: dict[str, dict[str, int]] = field(default_factory=dict)
+    counters: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Alert:
+    """An attack. `record` counts from 1 at the device's start."""
+
+    record: int
+    version: int
+    score: int

@@ -1,0 +1,79 @@
+"""Builds the firmware for a SoC, with a header derived from the protocol and the register map."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+from pathlib import Path
+
+import numpy as np
+
+import yett_firmware
+from yett_gateware.engines import CAPACITIES
+from yett_soc import protocol
+from yett_soc.cache import run_tool
+from yett_soc.engines import Route
+from yett_soc.soc import YettSoC
+from yett_soc.tools import RISCV_PREFIX
+
+SOURCES = Path(yett_firmware.__file__).parent
+FLAGS = ["-march=rv32im_zicsr", "-mabi=ilp32", "-std=c11", "-O2", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlib", "-ffunction-sections", "-Wl,--gc-sections", "-Wl,--fatal-warnings"]
+
+
+def build_firmware(soc: YettSoC, folder: Path) -> list[int]:
+    """Compile in `folder` for a finalised SoC, and return the words of the ROM."""
+    (folder / "generated.h").write_text("\n".join(_header(soc)) + "\n")
+    regions = [(name, soc.bus.regions[name]) for name in ("rom", "sram")]
+    memory = "".join(f"  {n} : ORIGIN = {r.origin:#x}, LENGTH = {r.size:#x}\n" for n, r in regions)
+    (folder / "memory.ld").write_text(f"MEMORY {{\n{memory}}}\n")
+    sources = sorted([*SOURCES.glob("*.c"), *SOURCES.glob("*.S")])
+    link = ["-I.", "-L.", "-T", SOURCES / "firmware.ld", "-o", "firmware.elf"]
+    run_tool([RISCV_PREFIX + "gcc", *FLAGS, *link, *sources], "compiling the firmware", folder)
+    extract = [RISCV_PREFIX + "objcopy", "-O", "binary", "firmware.elf", "firmware.bin"]
+    run_tool(extract, "extracting the firmware", folder)
+    return np.fromfile(folder / "firmware.bin", "<u4").tolist()
+
+
+def _header(soc: YettSoC) -> Iterator[str]:
+    yield "#pragma once\n#include <stdint.h>"
+    status_words = protocol.STATUS.itemsize // 4 + soc.capability.words + protocol.TRAILER_WORDS
+    if status_words >= protocol.STATUS_WORDS:
+        raise ValueError("the capabilities have outgrown the status page")
+
+    names = ("PAGE_WORDS", "TRAILER_WORDS", "MAX_REPLY_WORDS", "ATTACK_BIT", "ALERT_CAPACITY")
+    constants = {name: getattr(protocol, name) for name in names} | {
+        "SLOTS": soc.profile.slots,
+        "SLOT_WORDS": soc.profile.slot_words,
+        "ENGINE_COUNT": len(soc.profile.engines),
+        "CAPABILITY_WORDS": soc.capability.words,
+    }
+    for name, value in constants.items():
+        yield f"#define {name} {value}u"
+    engines = (f"{{{CAPACITIES.index(type(c))}, {c.features}}}" for c in soc.profile.engines)
+    yield f"#define ENGINE_TABLE {{{', '.join(engines)}}}"
+
+    yield f"#define INBOX (*(volatile uint32_t *){soc.bus.regions['inbox'].origin:#x}u)"
+    for bank, region in soc.csr.regions.items():
+        yield f"#define {bank.upper()}_REGISTERS ((volatile uint32_t *){region.origin:#x}u)"
+        offset = 0
+        for register in region.obj if isinstance(region.obj, list) else ():
+            yield f"#define {bank.upper()}_{register.name.upper()} {bank.upper()}_REGISTERS[{offset}]"
+            offset += -(-register.size // 32)
+
+    for kind in (protocol.Command, protocol.Result, Route):
+        yield _enum(kind)
+    for name, layout in protocol.STRUCTS.items():
+        yield _struct(name, layout)
+
+
+def _enum(kind: type[IntEnum]) -> str:
+    members = ", ".join(f"{kind.__name__.upper()}_{m.name} = {m.value}" for m in kind)
+    return f"enum {kind.__name__.lower()} {{ {members} }};"
+
+
+def _struct(name: str, layout: np.dtype) -> str:
+    members = []
+    for member in layout.names or ():
+        element = layout[member].base
+        nested = [key for key, known in protocol.STRUCTS.items() if known == element]
+        kind = f"struct {nested[0]}" if nested else f"uint{8 * element.itemsize}_t"
+        members.append(f"{kind} {member}{''.join(f'[{n}]' for n in layout[member].shape)};")
+    return f"struct __attribute__((packed, aligned(4))) {name} {{ {' '.join(members)} }};"

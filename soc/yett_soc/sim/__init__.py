@@ -1,0 +1,1 @@
+"""The SoC on LiteX's Verilator flow."""

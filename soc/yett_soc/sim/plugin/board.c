@@ -1,0 +1,109 @@
+/* The LiteX simulator module that stands for the board's cables and reset button.
+ *
+ * Its arguments are open files, one for each link and a `lifeline`. A byte on the lifeline presses
+ * reset. When it closes, the simulator ends, so it cannot outlive the process that started it. */
+#include <json-c/json.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "links.h"
+#include "modules.h"
+
+#define RESET_CYCLES 16
+#define WATCH_CYCLES 1024
+
+/* After this much silence the SoC is only polling. It is then slowed down, and not traced. */
+#define IDLE_CYCLES 30000
+#define IDLE_SLEEP_MS 250
+
+enum { ETHERNET, SERIAL, CONSOLE, LINKS };
+static const char *const link_names[LINKS] = {"ethernet", "serial", "console"};
+
+static struct link links[LINKS];
+static int lifeline;
+static uint8_t *clock_pad, *reset_pad, *trace_pad;
+static bool traced;
+
+static int argument(json_object *arguments, const char *name)
+{
+    return json_object_get_int(json_object_object_get(arguments, name));
+}
+
+static int open_session(void **session, char *text)
+{
+    json_object *arguments = json_tokener_parse(text);
+    for (int i = 0; i < LINKS; i++)
+        links[i].file = argument(arguments, link_names[i]);
+    lifeline = argument(arguments, "lifeline");
+    traced = argument(arguments, "traced");
+    json_object_put(arguments);
+    *session = NULL;
+    return RC_OK;
+}
+
+static uint8_t *find_pad(struct pad_list_s *list, const char *name)
+{
+    for (struct pad_s *pad = list->pads; pad->name; pad++)
+        if (!strcmp(pad->name, name))
+            return pad->signal;
+    return NULL;
+}
+
+static int add_pads(void *session, struct pad_list_s *list)
+{
+    (void)session;
+    for (int i = 0; i < LINKS; i++)
+        if (!strcmp(list->name, link_names[i]))
+            links[i] = (struct link){find_pad(list, "rx_valid"), find_pad(list, "rx_last"),
+                                     find_pad(list, "rx_data"),  find_pad(list, "tx_valid"),
+                                     find_pad(list, "tx_ready"), find_pad(list, "tx_data"),
+                                     links[i].file};
+    clock_pad = clock_pad ? clock_pad : find_pad(list, "sys_clk");
+    reset_pad = reset_pad ? reset_pad : find_pad(list, "sys_rst");
+    trace_pad = trace_pad ? trace_pad : find_pad(list, "sim_trace");
+    return RC_OK;
+}
+
+static bool reset_pressed(int wait_ms)
+{
+    struct pollfd files[] = {{.fd = lifeline, .events = POLLIN},
+                             {.fd = links[ETHERNET].file, .events = POLLIN},
+                             {.fd = links[SERIAL].file, .events = POLLIN}};
+    char byte;
+    if (poll(files, sizeof files / sizeof *files, wait_ms) <= 0 || !files[0].revents)
+        return false;
+    if (read(lifeline, &byte, 1) <= 0)
+        exit(EXIT_SUCCESS);
+    return true;
+}
+
+static int tick(void *session, uint64_t time_ps)
+{
+    static uint64_t cycle, active_at, reset_until = RESET_CYCLES;
+    (void)session;
+    (void)time_ps;
+    /* There are two ticks to a cycle. */
+    if (!*clock_pad)
+        return RC_OK;
+
+    cycle++;
+    bool idle = cycle - active_at > IDLE_CYCLES;
+    if (cycle % WATCH_CYCLES == 0 && reset_pressed(idle ? IDLE_SLEEP_MS : 0))
+        reset_until = cycle + RESET_CYCLES;
+    *reset_pad = cycle < reset_until;
+    *trace_pad = traced && !idle;
+    if (*reset_pad | ethernet_tick(&links[ETHERNET], cycle) | serial_tick(&links[SERIAL], cycle) |
+        console_tick(&links[CONSOLE]))
+        active_at = cycle;
+    return RC_OK;
+}
+
+int litex_sim_ext_module_init(int (*register_module)(struct ext_module_s *))
+{
+    static struct ext_module_s module = {
+        .name = "board", .new_sess = open_session, .add_pads = add_pads, .tick = tick};
+    return register_module(&module);
+}

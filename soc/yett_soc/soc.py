@@ -1,0 +1,100 @@
+"""The Yett SoC, whatever it runs on."""
+
+from pathlib import Path
+from typing import ClassVar
+
+from litex.build.generic_platform import GenericPlatform
+from litex.gen import LiteXModule
+from litex.soc.cores.uart import UART
+from litex.soc.integration.export import get_csr_csv
+from litex.soc.integration.soc import SoCRegion
+from litex.soc.integration.soc_core import SoCCore
+from litex.soc.interconnect import wishbone
+from litex.soc.interconnect.csr import CSR
+
+from yett_soc.bridges import EthernetBridge, Gate, UartBridge, Window
+from yett_soc.engines import Engines
+from yett_soc.mailbox import Replies, Requests
+from yett_soc.profiles import Profile
+from yett_soc.protocol import PUBLIC_BANKS, Address
+from yett_soc.registers import Capabilities, Counters, Identity
+
+ROM_BYTES = 8192
+RAM_BYTES = 4096
+_INBOX = 0x9000_0000
+_WHOLE_BUS_WORDS = 1 << 30
+
+
+class YettSoC(SoCCore):
+    """VexRiscv, the engines, the mailbox and both bridges. A target supplies clocks and PHYs."""
+
+    csr_map: ClassVar[dict[str, int]] = {name: page for page, name in enumerate(PUBLIC_BANKS)}
+
+    def __init__(
+        self,
+        platform: GenericPlatform,
+        clock_hz: int,
+        profile: Profile,
+        *,
+        ethernet: EthernetBridge,
+        serial: UartBridge,
+        console_phy: LiteXModule,
+        debug: bool,
+    ) -> None:
+        super().__init__(
+            platform,
+            clock_hz,
+            cpu_variant="lite",
+            integrated_rom_size=ROM_BYTES,
+            integrated_sram_size=RAM_BYTES,
+            ident="Yett (debug build)" if debug else "Yett",
+            with_uart=False,
+            with_timer=False,
+            with_ctrl=False,
+        )
+        self.profile, self.debug = profile, debug
+        self.ethernet, self.serial = ethernet, serial
+        self.console = UART(console_phy)
+        self.irq.add("console")
+
+        self.device = Identity()
+        self.capability = Capabilities(profile, debug)
+        self.requests = Requests(profile)
+        self.replies = Replies(profile, self.requests.busy)
+        self.engines = Engines(profile.engines, self.requests.source)
+        self.bus.add_slave("inbox", self.engines.bus, SoCRegion(_INBOX, 4, cached=False))
+
+        system_bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
+        self.bus.add_master("bridges", system_bus)
+        self.windows = {
+            "requests": Window(Address.REQUESTS.value, self.requests.words, self.requests.bus),
+            "replies": Window(Address.REPLIES.value, self.replies.words, self.replies.bus),
+            "csr": Window(
+                self.mem_map["csr"], len(PUBLIC_BANKS) * self.csr.paging // 4, system_bus
+            ),
+        }
+        reachable = dict(self.windows)
+        if debug:
+            reachable["csr"] = Window(0, _WHOLE_BUS_WORDS, system_bus)
+        self.gate = Gate([ethernet.bus, serial.bus], list(reachable.values()))
+
+        self.latch_counters = CSR(name="latch_counters")
+        self.counter = Counters(
+            self.latch_counters.re,
+            cycles=1,
+            records_in=self.engines.record_in,
+            verdicts_out=self.engines.verdict_out,
+            datagrams_dropped=ethernet.filter.dropped,
+            accesses_denied=self.gate.denied,
+        )
+
+    def write_csr_csv(self, path: Path) -> None:
+        """List what the bridges reach, for LiteX's tools."""
+        banks = {k: v for k, v in self.csr.regions.items() if self.debug or k in PUBLIC_BANKS}
+        memories = {
+            name: SoCRegion(window.origin, 4 * window.words, cached=False)
+            for name, window in self.windows.items()
+        }
+        if self.debug:
+            memories |= self.bus.regions
+        path.write_text(get_csr_csv(banks, self.constants, memories))
