@@ -1,0 +1,39 @@
+"""Class names, and which of them are harmless."""
+
+from collections.abc import Iterable
+
+from yett_models.data.spelling import category_key, tidy
+
+MAX_CLASSES = 1000
+
+USUAL_BENIGN = frozenset({"normal", "benign", "normal traffic", "benign traffic"})
+_HARMLESS_OF_PAIR = {"0": "1", "false": "true"}
+
+# Column names that mark a label, as name keys. A name of the first rank outweighs the second.
+LABEL_NAMES = (
+    frozenset({"label", "labels", "class", "target"}),
+    frozenset({"attack", "isattack", "malicious", "ismalicious", "anomaly", "outcome", "y"})
+    | {f"attack{ending}" for ending in ("label", "type", "cat", "category", "detected")},
+)
+
+
+def class_name(cell: str) -> str:
+    """A label as it is shown, without the dot that ends KDD'99's. Empty if it is missing."""
+    return tidy(cell.strip().removesuffix("."))
+
+
+def class_key(cell: str) -> str:
+    """Equal for labels that name the same class."""
+    return category_key(class_name(cell))
+
+
+def benign_classes(classes: Iterable[str], named: Iterable[str] = ()) -> tuple[str, ...]:
+    """The harmless ones among `classes`: those named or, if none is named, the usual names."""
+    keys = {name: class_key(name) for name in classes}
+    harmless = {class_key(name) for name in named}
+    if not harmless:
+        harmless = set(USUAL_BENIGN)
+        for no, yes in _HARMLESS_OF_PAIR.items():
+            if set(keys.values()) <= {no, yes}:
+                harmless.add(no)
+    return tuple(name for name, key in keys.items() if key in harmless)

@@ -1,0 +1,186 @@
+"""Loading labelled tables into memory for training."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yett_models.codes import MAX_RECORD_CODES, Floats
+from yett_models.data import roles
+from yett_models.data.classes import UNLABELLED, Classes
+from yett_models.data.inference import Gathered
+from yett_models.data.labels import benign_classes, class_key
+from yett_models.data.matching import Converter, match_columns
+from yett_models.data.sources import Paths, open_tables, path_list
+from yett_models.data.spelling import quote
+from yett_models.data.table import Table
+from yett_models.dataset import Dataset
+from yett_models.errors import DataError
+from yett_models.schema import Schema
+
+log = logging.getLogger(__name__)
+
+
+def read_dataset(
+    paths: Paths,
+    *,
+    label: str | None = None,
+    benign: Sequence[str] = (),
+    schema: Schema | None = None,
+    drop: Sequence[str] = (),
+    keep: Sequence[str] = (),
+) -> Dataset:
+    """Read labelled tables as one dataset.
+
+    With a `schema`, its columns are found by name. Otherwise the first table's columns are the
+    features, less the label, those in `drop`, and those unfit to learn from unless in `keep`.
+    """
+    tables = (table for table, _ in open_tables(paths))
+    first = next(tables)
+    dropped = {first.require(name, "--drop") for name in drop}
+    kept = {first.require(name, "--keep") for name in keep}
+    if label is not None:
+        label_column = first.require(label, "--label")
+    else:
+        features = match_columns(first, schema.names, "the schema") if schema else []
+        label_column = roles.find_label(first, {*dropped, *kept, *features})
+    loader = Loader(first, label_column, schema, dropped, kept)
+    for table in chain([first], tables):
+        loader.add(table)
+    return loader.dataset(benign, tuple(path_list(paths)))
+
+
+class Loader:
+    """Collects tables that have the columns of the first."""
+
+    def __init__(
+        self,
+        first: Table,
+        label: int,
+        schema: Schema | None,
+        dropped: Iterable[int] = (),
+        kept: Iterable[int] = (),
+    ) -> None:
+        self._first, self._label, self._schema = first, first.names[label], schema
+        self._kept = {first.names[column] for column in kept}
+        self._left_out = {first.names[column]: "was dropped on request" for column in dropped}
+        for name in self._kept.intersection(self._left_out):
+            raise DataError(f"column {quote(name)} cannot be both kept and dropped")
+        if schema is not None:
+            self._names = schema.names
+        else:
+            for column, name in enumerate(first.names):
+                if name not in self._kept and (reason := roles.reason_by_name(first, column)):
+                    self._left_out.setdefault(name, reason)
+            self._left_out.pop(self._label, None)
+            self._names = [n for n in first.names if n != self._label and n not in self._left_out]
+        self._columns = [Gathered(name) for name in self._names]
+        self._blocks: list[Floats] = []
+        self._targets: list[NDArray[np.int32]] = []
+        self._classes = Classes()
+
+    def add(self, table: Table) -> None:
+        needed_by = "the schema" if self._schema else f"training with {self._first.source}"
+        if table.positional and self._first.positional and table.names != self._first.names:
+            raise DataError(
+                f"{table.source} has {len(table.names)} columns and {self._first.source} has "
+                f"{len(self._first.names)}; with no header, they cannot be matched"
+            )
+        positions = match_columns(table, self._names, needed_by)
+        label = roles.expected_label(table, self._label)
+        if label is None:
+            raise table.lacks(self._label, needed_by, positions)
+        if self._schema is None:
+            for n, name in enumerate(table.names):
+                if n != label and self._first.find(name) is None:
+                    self._left_out[name] = f"is not in {self._first.source}"
+        converter = Converter(self._schema) if self._schema else None
+        for batch in table.read([*positions, label]):
+            self._targets.append(self._classes.number(batch, label))
+            if converter is not None:
+                self._blocks.append(converter.checked_values(batch, positions))
+            else:
+                for column, position in zip(self._columns, positions, strict=True):
+                    column.add(batch, position)
+
+    def dataset(self, benign: Sequence[str], sources: tuple[str, ...]) -> Dataset:
+        target = np.concatenate(self._targets)
+        labelled = target != UNLABELLED
+        if not labelled.any():
+            raise DataError(f"{self._first.source} has no labels in column {quote(self._label)}")
+        found = self._classes.names
+        classes = tuple(sorted(found, key=_class_order))
+        benign = [benign] if isinstance(benign, str) else list(map(str, benign))
+        if self._schema is None:
+            self._check_named(benign, classes)
+            schema = self._infer(target)
+            converter = Converter(schema)
+            blocks: Iterable[Floats] = (
+                converter.values([column.parts.pop(0) for column in self._columns])
+                for _ in self._targets
+            )
+        else:
+            schema, blocks = self._schema, (self._blocks.pop(0) for _ in self._targets)
+
+        values, row = np.empty((int(labelled.sum()), len(schema))), 0
+        for block, numbers in zip(blocks, self._targets, strict=True):
+            rows = block[numbers != UNLABELLED] if UNLABELLED in numbers else block
+            values[row : row + len(rows)] = rows
+            row += len(rows)
+        if skipped := len(target) - len(values):
+            log.warning("skipped %d row%s with no label", skipped, "s" * (skipped > 1))
+        renumber = np.array([classes.index(name) for name in found], np.int32)
+        harmless = benign_classes(classes, benign)
+        return Dataset(
+            schema,
+            values,
+            renumber[target[labelled]],
+            classes,
+            harmless,
+            self._label,
+            self._left_out,
+            sources,
+        )
+
+    def _check_named(self, benign: Sequence[str], classes: tuple[str, ...]) -> None:
+        for name in benign:
+            if not benign_classes(classes, [name]):
+                listed = ", ".join(map(quote, classes[:12])) + ", ..." * (len(classes) > 12)
+                raise DataError(
+                    f"no row has the label {quote(name)}, which --benign names; "
+                    f"column {quote(self._label)} holds {listed}"
+                )
+
+    def _infer(self, target: NDArray[np.int32]) -> Schema:
+        by_name = {column.name: column for column in self._columns}
+        for name, column in by_name.items():
+            if name in self._kept:
+                continue
+            reason = column.reason_to_leave_out(target, first=name == self._first.names[0])
+            original = by_name.get(re.sub(r"\.\d+$", "", name), column)
+            if not reason and original is not column and column.equals(original):
+                reason = f"repeats {quote(original.name)}"
+            if reason:
+                self._left_out[name] = reason
+        self._columns = [column for column in self._columns if column.name not in self._left_out]
+        source, count = self._first.source, len(self._columns)
+        if len(self._first.names) == 1:
+            raise DataError(
+                f"{source} has one column; separate them with commas, semicolons or tabs"
+            )
+        if not count:
+            raise DataError(f"{source} has no column left to learn from; name one with --keep")
+        if count > MAX_RECORD_CODES:
+            raise DataError(
+                f"{source} has {count:,} features, and a record holds {MAX_RECORD_CODES:,}; "
+                "leave some out with --drop"
+            )
+        return Schema(tuple(column.feature() for column in self._columns))
+
+
+def _class_order(name: str) -> tuple[bool, int, str]:
+    """Whole numbers by value, then names by alphabet."""
+    return not name.isdecimal(), len(name) if name.isdecimal() else 0, class_key(name)

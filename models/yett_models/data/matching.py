@@ -1,0 +1,99 @@
+"""Reading a table by a schema that is already fixed."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from yett_models import codes
+from yett_models.codes import Floats
+from yett_models.data.columns import Column, Words, as_words
+from yett_models.data.spelling import (
+    category_key,
+    named_position,
+    positional_name,
+    quote,
+    resembles_number,
+)
+from yett_models.data.table import Batch, Table
+from yett_models.errors import DataError
+from yett_models.schema import Feature, Schema
+
+log = logging.getLogger(__name__)
+
+
+def align_positions(table: Table, features: Sequence[str], label: str | None) -> None:
+    """Allow for a table with no header that lacks the label column of the one trained on."""
+    positions = [named_position(name) for name in (*features, *([label] if label else []))]
+    if not table.positional or None in positions:
+        return
+    width, expected = len(table.names), 1 + max(p or 0 for p in positions)
+    if label and width == expected - 1:
+        table.rename([positional_name(n) for n in range(expected) if n != named_position(label)])
+    elif width > expected:
+        log.warning(
+            "%s has no header and %d columns; only its first %d are read",
+            *(table.source, width, expected),
+        )
+
+
+def match_columns(table: Table, names: Sequence[str], needed_by: str) -> list[int]:
+    """The position of each named column."""
+    found = [table.find(name) for name in names]
+    # Of two names that differ only in case, the one spelt as the column is gets it.
+    exact = {
+        n for n, name in zip(found, names, strict=True) if n is not None and table.names[n] == name
+    }
+    for name, column in zip(names, found, strict=True):
+        if column is None or (column in exact and table.names[column] != name):
+            raise table.lacks(name, needed_by, taken=found)
+    return [column for column in found if column is not None]
+
+
+def not_a_number(place: str, cell: str) -> DataError:
+    message = f"{place}: {quote(cell.strip())} is not a number"
+    if resembles_number(cell):
+        message += "; write numbers with a decimal point, and no unit or thousands separator"
+    return DataError(message)
+
+
+class Converter:
+    """Turns columns into a schema's values."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._category_codes = [_category_codes(feature) for feature in schema.features]
+
+    def values(self, columns: Sequence[Column]) -> Floats:
+        """Text in a numeric column becomes NaN: `checked_values` refuses it instead."""
+        values = np.empty((len(columns), len(columns[0])))
+        for row, column, known in zip(values, columns, self._category_codes, strict=True):
+            if known is not None:
+                row[:] = _encode_categories(as_words(column), known)
+            else:
+                row[:] = column.numbers() if isinstance(column, Words) else column
+        return values.T
+
+    def checked_values(self, batch: Batch, positions: Sequence[int]) -> Floats:
+        faults = [
+            (row, n, column.cell(row))
+            for n, known in zip(positions, self._category_codes, strict=True)
+            if known is None and isinstance(column := batch.columns[n], Words)
+            if (row := column.first_text()) is not None
+        ]
+        if faults:
+            row, n, cell = min(faults)
+            raise not_a_number(batch.locate(row, n), cell)
+        return self.values([batch.columns[n] for n in positions])
+
+
+def _category_codes(feature: Feature) -> dict[str, float] | None:
+    if feature.categories is None:
+        return None
+    known: dict[str, float] = {"": np.nan}
+    for code, category in enumerate(feature.categories, codes.FIRST_CATEGORY):
+        known.setdefault(category_key(category), code)
+    return known
+
+
+def _encode_categories(words: Words, known: dict[str, float]) -> Floats:
+    return words.map(lambda word: known.get(category_key(word), codes.UNSEEN), np.float64)

@@ -1,0 +1,109 @@
+"""Opening files as tables. Content decides the format; a file's name never does."""
+
+import gzip
+import os
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from yett_models.data.table import Table, reading
+from yett_models.data.text import TextTable
+from yett_models.errors import DataError
+
+Paths = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
+
+_MAX_NESTING = 3
+_ZIP_ENCRYPTED = 1
+_NOTES = ("readme", "license", "licence")
+_OTHER_FORMATS = {
+    "a packet capture": (
+        *(b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\x3c\x4d"),
+        b"\n\r\r\n",
+    ),
+    "an archive other than gzip or zip": (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc"),
+}
+
+
+class Opened(NamedTuple):
+    """A table, and a function that gives the share of all the input read so far."""
+
+    table: Table
+    done: Callable[[], float]
+
+
+def path_list(paths: Paths) -> list[str]:
+    return [
+        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+    ]
+
+
+def open_tables(paths: Paths) -> Iterator[Opened]:
+    """Each table in these files. One stays open until the next is asked for."""
+    names = path_list(paths)
+    if not names:
+        raise DataError("no data file was given")
+    sizes = []
+    for name in names:
+        with reading(name):
+            sizes.append(Path(name).stat().st_size)
+    total, before = max(1, sum(sizes)), 0
+    for name, size in zip(names, sizes, strict=True):
+        with ExitStack() as stack:
+            with reading(name):
+                file = stack.enter_context(Path(name).open("rb"))
+            position = (lambda f=file, n=size: f.tell() / n) if size else (lambda: 0.0)
+            for table in _unpack(name, file, position, _MAX_NESTING):
+                yield Opened(table, _overall(table, before / total, size / total))
+        before += size
+
+
+def _overall(table: Table, start: float, share: float) -> Callable[[], float]:
+    return lambda: min(1.0, start + share * table.done())
+
+
+def _unpack(source: str, stream: Any, done: Callable[[], float], depth: int) -> Iterator[Table]:
+    with reading(source):
+        magic = stream.peek(8)[:8]
+    for name, magics in _OTHER_FORMATS.items():
+        if magic.startswith(magics):
+            raise DataError(f"{source} is {name}; give CSV, plain or in gzip or zip, or Parquet")
+    if magic.startswith(b"\x1f\x8b") and depth:
+        with gzip.open(stream) as unzipped:
+            yield from _unpack(source, unzipped, done, depth - 1)
+    elif magic.startswith((b"PK\x03\x04", b"PK\x05\x06")) and depth:
+        yield from _members(source, stream, done, depth - 1)
+    elif magic.startswith((b"PAR1\x15", b"PAR1\x00")) or magic == b"PAR1":
+        from yett_models.data.parquet import ParquetTable  # slow to import
+
+        yield ParquetTable(source, stream)
+    else:
+        yield TextTable(source, stream, done)
+
+
+def _members(source: str, stream: Any, done: Callable[[], float], depth: int) -> Iterator[Table]:
+    if not stream.seekable():
+        raise DataError(f"{source} is a zip archive, which cannot be read from a pipe")
+    with reading(source):
+        archive = zipfile.ZipFile(stream)
+    with archive:
+        if {"[Content_Types].xml", "content.xml"}.intersection(archive.namelist()):
+            raise DataError(f"{source} is a spreadsheet or a document; save it as CSV")
+        members = [member for member in archive.infolist() if _may_be_table(member)]
+        if not members:
+            raise DataError(f"{source} holds no table")
+        for member in members:
+            name = f"{source} ({member.filename!r})" if len(members) > 1 else source
+            if member.flag_bits & _ZIP_ENCRYPTED:
+                raise DataError(f"{name} is encrypted; unpack it first")
+            with reading(name):
+                unzipped = archive.open(member)
+            with unzipped:
+                yield from _unpack(name, unzipped, done, depth)
+
+
+def _may_be_table(member: zipfile.ZipInfo) -> bool:
+    """Leave out folders, notes, and the hidden files that macOS adds."""
+    name = PurePosixPath(member.filename).name.lower()
+    return not member.is_dir() and not name.startswith((".", *_NOTES))

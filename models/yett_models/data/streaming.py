@@ -1,0 +1,71 @@
+"""Streaming tables of any length as records."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from yett_models.codes import Codes
+from yett_models.data.classes import UNLABELLED, Classes
+from yett_models.data.matching import Converter, align_positions, match_columns
+from yett_models.data.roles import expected_label
+from yett_models.data.sources import Paths, open_tables
+from yett_models.schema import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    """Consecutive rows. `labels` is None for a table with no label column, and null for a row
+    with no label. `done` is the share of the input read so far."""
+
+    records: Codes
+    labels: pa.DictionaryArray | None
+    done: float
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+
+def read_records(
+    paths: Paths,
+    schema: Schema,
+    *,
+    label: str | None = None,
+    usual_label: str | None = None,
+    needed_by: str = "the model",
+) -> Iterator[Chunk]:
+    """Encode the rows of these files, in order and in bounded memory.
+
+    The column `label` must exist; without it, `usual_label` is read where a table has it.
+    `needed_by` names the schema's owner in the error for a missing column.
+    """
+    converter, classes = Converter(schema), Classes()
+    for table, done in open_tables(paths):
+        if label is None:
+            align_positions(table, schema.names, usual_label)
+        positions = match_columns(table, schema.names, needed_by)
+        if label is not None:
+            label_column: int | None = table.require(label, "--label")
+        else:
+            label_column = expected_label(table, usual_label)
+        for batch in table.read([*positions, label_column]):
+            records = schema.encode(converter.checked_values(batch, positions))
+            labels = None
+            if label_column is not None:
+                labels = _dictionary_array(classes.number(batch, label_column), classes.names)
+            yield Chunk(records, labels, done())
+
+
+def _dictionary_array(numbers: NDArray[np.int32], names: list[str]) -> pa.DictionaryArray:
+    # Built from buffers, because pyarrow.array imports pandas where it is installed.
+    encoded = [name.encode() for name in names]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    dictionary = pa.StringArray.from_buffers(
+        len(names), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    )
+    valid = np.packbits(numbers != UNLABELLED, bitorder="little")
+    buffers = [pa.py_buffer(valid), pa.py_buffer(np.maximum(numbers, 0))]
+    kind = pa.dictionary(pa.int32(), pa.string())
+    return pa.DictionaryArray.from_buffers(kind, len(numbers), buffers, dictionary)

@@ -1,0 +1,235 @@
+"""Reading separated text in blocks of whole lines.
+
+Arrow parses a block in which every line is one regular row. Any other block goes through the
+`csv` module, which is slower but knows each row's line.
+"""
+
+import io
+import logging
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from yett_models.data.columns import Words, from_arrow
+from yett_models.data.labels import MAX_CLASSES, class_key
+from yett_models.data.layout import QuotingError, Row, find_layout, repeats_header, split_rows
+from yett_models.data.spelling import MISSING_WORDS, is_text, name_key, parse_number, quote
+from yett_models.data.table import Batch, Table, reading
+from yett_models.errors import DataError
+
+log = logging.getLogger(__name__)
+
+BLOCK_CHARACTERS = 1 << 21
+MAX_LINE_CHARACTERS = 1 << 20
+
+_WORDS = pa.dictionary(pa.int32(), pa.string())
+_DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+,\d+(e[-+]?\d+)?\s*", re.IGNORECASE)
+_GROUPED_BY_POINT = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
+_ARROW_NULLS = sorted(MISSING_WORDS | set(map(str.upper, MISSING_WORDS)))
+_PLAIN_NUMBER = re.compile(
+    r" *-?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan) *", re.I | re.ASCII
+)
+_TOTALS = {"total", "totals", "total:", "grandtotal"}
+
+
+class TextTable(Table):
+    unit = "line"
+
+    def __init__(self, source: str, stream: IO[bytes], done: Callable[[], float]) -> None:
+        self.source = source
+        self._done = done
+        # Escapes keep labels apart that replacement characters would merge.
+        self._text = io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace")
+        self._head = self._read(MAX_LINE_CHARACTERS)
+        self._layout = find_layout(source, self._head)
+        super().__init__(source, self._layout.header, self._layout.sample)
+        self._textual = {
+            n
+            for n, cells in enumerate(self.sample)
+            if self._layout.decimal_comma or _needs_text(cells)
+        }
+        self._endings: set[str] = set()
+
+    def done(self) -> float:
+        return self._done()
+
+    def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        try:
+            for batch in self._parse(wanted):
+                if len(batch):
+                    self._note_endings(batch)
+                    yield _with_decimal_points(batch) if self._layout.decimal_comma else batch
+        except QuotingError as error:
+            raise error.within(self.source) from error
+
+    def _read(self, characters: int) -> str:
+        with reading(self.source):
+            return self._text.read(characters)
+
+    def _parse(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        line = self._layout.first_line
+        pending = "".join(self._head.split("\n", line - 1)[line - 1 :])
+        more = self._read(BLOCK_CHARACTERS - MAX_LINE_CHARACTERS)
+        while True:
+            pending += more
+            # Reading ahead lets a damaged archive fail as such, before its last rows are judged.
+            more = self._read(BLOCK_CHARACTERS)
+            end = self._end_of_block(pending)
+            block, pending = pending[:end], pending[end:]
+            if block:
+                lines = range(line, line + block.count("\n"))
+                batch = self._parse_regular(block, lines, wanted)
+                yield batch or self._gather(self._split(block, line), wanted)
+                line = lines.stop
+            if len(pending) > MAX_LINE_CHARACTERS:
+                raise DataError(
+                    f"{self.source}, line {line} is longer than {MAX_LINE_CHARACTERS:,} characters"
+                )
+            if not more:
+                yield self._gather(self._last_rows(pending, line), wanted)
+                return
+
+    def _end_of_block(self, text: str) -> int:
+        """Where the last row starts. It waits for more text, as it may be the file's last."""
+        separator = self._layout.separator
+        end = text.rfind("\n", 0, len(text.rstrip(f" \n{separator}"))) + 1
+        if len(text) - end > MAX_LINE_CHARACTERS:  # a long run of blank rows
+            end = text.rfind("\n") + 1
+        if '"' in text and text.count('"', 0, end) % 2:
+            try:
+                deque(split_rows(text[:end], separator), maxlen=0)
+            except QuotingError as error:  # a quoted cell runs over the line end
+                end = len(text) - len(text.split("\n", error.line - 1)[-1])
+                if len(text) - end > MAX_LINE_CHARACTERS:
+                    return text.rfind("\n") + 1  # it never closes, as parsing will report
+        return end
+
+    def _parse_regular(self, block: str, lines: range, wanted: Sequence[int]) -> Batch | None:
+        """Arrow's reading of a block, or None if it holds anything but one data row a line."""
+        layout = self._layout
+        # Arrow takes a quote after a space as text, and closes an open one at the block's end.
+        if '"' in block and (f'{layout.separator} "' in block or block.count('"') % 2):
+            return None
+        types = {str(n): _WORDS if n in self._textual else pa.float64() for n in wanted}
+        try:
+            table = csv.read_csv(
+                pa.py_buffer(block.encode()),
+                csv.ReadOptions(
+                    column_names=list(map(str, range(layout.fields))),
+                    block_size=16 * BLOCK_CHARACTERS,
+                    use_threads=False,
+                ),
+                csv.ParseOptions(delimiter=layout.separator),
+                csv.ConvertOptions(
+                    column_types=types, include_columns=list(types), null_values=_ARROW_NULLS
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if table.num_rows != len(lines):
+            return None
+        batch = Batch(self, {n: from_arrow(table[str(n)]) for n in wanted}, lines)
+        return None if self._may_hold_other_rows(batch) else batch
+
+    def _may_hold_other_rows(self, batch: Batch) -> bool:
+        """Whether some row is blank, or the header again, in every column that was read."""
+        suspect = np.ones(len(batch), np.bool_)
+        for n, column in batch.columns.items():
+            name = self._layout.header[n] if self._layout.header else ""
+            if isinstance(column, Words):
+                others = {"", name_key(name)}
+                suspect &= column.map(lambda cell, others=others: name_key(cell) in others, bool)
+            elif (number := parse_number(name)) is not None:
+                suspect &= np.isnan(column) | (column == number)
+            else:
+                suspect &= np.isnan(column)
+            if not suspect.any():
+                return False
+        return True
+
+    def _split(self, text: str, line: int) -> list[Row]:
+        rows = split_rows(text, self._layout.separator, line)
+        return [row for row in rows if not repeats_header(row.cells, self._layout.header)]
+
+    def _gather(self, rows: list[Row], wanted: Sequence[int]) -> Batch:
+        for row in rows:
+            if len(row.cells) not in (self._layout.fields, len(self.names)):
+                raise DataError(
+                    f"{self.source}, line {row.line} has {len(row.cells)} "
+                    f"field{'s' * (len(row.cells) > 1)}, where the table has {self._layout.fields}"
+                )
+        words = {n: Words.of([row.cells[n] for row in rows]) for n in wanted}
+        self._textual.update(n for n in wanted if _needs_text(words[n].distinct))
+        return Batch(self, dict(words), [row.line for row in rows])
+
+    def _note_endings(self, batch: Batch) -> None:
+        column = batch.columns.get(self._layout.fields - 1)
+        if column is None or len(self._endings) > MAX_CLASSES:
+            return
+        if isinstance(column, Words):
+            self._endings.update(map(class_key, column.distinct))
+        else:
+            self._endings.update(["0", ""] if np.isnan(column).any() else ["0"])
+
+    def _last_rows(self, text: str, line: int) -> list[Row]:
+        """The row that ends the file, unless it is cut short or sums the others."""
+        try:
+            rows = self._split(text, line)
+        except QuotingError as error:
+            if "\n" in text.rstrip():
+                raise
+            log.warning("%s, line %d is cut short, and was skipped", self.source, error.line)
+            return []
+        if not rows:
+            return rows
+        last = rows[-1]
+        first_cell = name_key(next(cell for cell in last.cells if cell.strip()))
+        if first_cell in _TOTALS and first_cell not in map(name_key, self.sample[0][:-1]):
+            problem = "holds totals"
+        elif last.line == last.last_line and (
+            len(last.cells) < len(self.names)
+            or (not text.endswith("\n") and self._ends_midway(last.cells[-1]))
+        ):
+            problem = "is cut short"
+        else:
+            return rows
+        log.warning("%s, line %d %s, and was skipped", self.source, last.line, problem)
+        return rows[:-1]
+
+    def _ends_midway(self, cell: str) -> bool:
+        """Whether a last cell is new to its column, and the start of one seen there."""
+        key = class_key(cell)
+        return (
+            (is_text(cell) or not cell.strip())
+            and key not in self._endings
+            and any(ending.startswith(key) for ending in self._endings)
+        )
+
+
+def _needs_text(cells: Sequence[str]) -> bool:
+    """Whether Arrow would fail to read these cells as numbers."""
+    return not all(cell in _ARROW_NULLS or _PLAIN_NUMBER.fullmatch(cell) for cell in cells)
+
+
+def _with_decimal_points(batch: Batch) -> Batch:
+    columns = dict(batch.columns)
+    for n, column in batch.columns.items():
+        if isinstance(column, Words):
+            grouped = column.map(lambda cell: bool(_GROUPED_BY_POINT.fullmatch(cell)), bool)
+            pointed = [
+                word.replace(",", ".") if _DECIMAL_COMMA.fullmatch(word) else word
+                for word in column.distinct
+            ]
+            columns[n] = Words(pointed, column.index)
+            if grouped.any():
+                row = int(grouped.argmax())
+                raise DataError(
+                    f"{batch.locate(row, n)}: {quote(column.cell(row))} is ambiguous in a table "
+                    "with decimal commas; save it without thousands separators"
+                )
+    return Batch(batch.table, columns, batch.places)
