@@ -1,1 +1,57 @@
-"""Yett: a machine-learning network intrusion detector on an FPGA."""
+"""Yett: a machine-learning network intrusion detector on an FPGA.
+
+Names are imported on first use, so that `import yett` costs next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from yett.detection import detect
+    from yett.device import connect
+    from yett.estimators import LatticeClassifier
+    from yett_models.data import read_dataset
+    from yett_models.errors import DataError, DeviceError, ModelError, ToolError, YettError
+    from yett_models.lattice.importing import import_lattice
+    from yett_models.model import Model
+    from yett_models.model_file import load_model, save_model
+
+__all__ = [
+    "DataError",
+    "DeviceError",
+    "LatticeClassifier",
+    "Model",
+    "ModelError",
+    "ToolError",
+    "YettError",
+    "connect",
+    "detect",
+    "import_lattice",
+    "load_model",
+    "read_dataset",
+    "save_model",
+]
+
+_HOMES = {
+    "yett.detection": ["detect"],
+    "yett.device": ["connect"],
+    "yett.estimators": ["LatticeClassifier"],
+    "yett_models.data": ["read_dataset"],
+    "yett_models.errors": ["DataError", "DeviceError", "ModelError", "ToolError", "YettError"],
+    "yett_models.lattice.importing": ["import_lattice"],
+    "yett_models.model": ["Model"],
+    "yett_models.model_file": ["load_model", "save_model"],
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("yett")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'yett' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

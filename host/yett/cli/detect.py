@@ -1,0 +1,90 @@
+"""`yett detect`."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from typing import Any
+
+import yett
+from yett.cli.parser import Parser, add_device, add_labels, runs
+from yett.cli.terminal import progress
+from yett.cli.text import Report, Result, percent, table
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a .yett file")
+    parser.add_argument("data", metavar="DATA", nargs="+", help="tables, with or without labels")
+    add_run_options(parser)
+    add_labels(parser)
+    runs(parser, run, "yett detect kdd.yett corrected.gz -o verdicts.csv")
+
+
+def add_run_options(parser: Parser) -> None:
+    parser.add_argument("-o", "--output", metavar="OUT.csv", help="write each row's verdict here")
+    add_device(parser, required=False)
+    parser.add_argument(
+        "--replace",
+        action="store_true",
+        help="set aside the device's own model for the length of this run",
+    )
+
+
+def run(arguments: Namespace, report: Report) -> None:
+    labels = {"label": arguments.label, "benign": arguments.benign}
+    report(judge(arguments, arguments.model, arguments.data, **labels), lines)
+
+
+def judge(arguments: Namespace, model: Any, data: Any, **labels: Any) -> Result:
+    device = arguments.device or "sim"
+    with progress("detecting") as advance:
+        summary = yett.detect(
+            model,
+            data,
+            device=device,
+            output=arguments.output,
+            replace=arguments.replace,
+            progress=lambda records, share: advance(share, f"{records:,} records"),
+            **labels,
+        )
+    return {"device": device, "output": arguments.output} | summary.to_json()
+
+
+def lines(result: Result) -> Iterator[str]:
+    yield (
+        f"{result['rows']:,} records judged on {result['device']} in {result['seconds']:.1f} s: "
+        f"{result['attacks']:,} attacks, {result['rows'] - result['attacks']:,} benign"
+    )
+    if result["output"]:
+        yield f"verdicts are in {result['output']}"
+    unlabelled = result["rows"] - sum(count["rows"] for count in result["labels"].values())
+    if result["labels"] and unlabelled:
+        yield f"{unlabelled:,} rows have no label, and stay out of the figures below"
+    if result["confusion"]:
+        yield from _figures(result)
+        yield from _recalls("category", result["categories"])
+        yield from _recalls("attack type", result["attack_types"])
+    elif result["labels"]:
+        rows = [(name, n["rows"], n["flagged"]) for name, n in result["labels"].items()]
+        yield ""
+        yield from table([("label", "rows", "called attack"), *rows], "<>>")
+
+
+def _figures(result: Result) -> Iterator[str]:
+    counts = result["confusion"]
+    matrix = [
+        ("confusion matrix", "called benign", "called attack"),
+        ("truly benign", counts["true_negatives"], counts["false_positives"]),
+        ("truly attack", counts["false_negatives"], counts["true_positives"]),
+    ]
+    rates = [
+        ("accuracy", percent(result["accuracy"])),
+        ("recall", percent(result["recall"])),
+        ("false-positive rate", percent(result["false_positive_rate"])),
+    ]
+    yield from ["", *table(matrix, "<>>"), "", *table(rates, "<>")]
+
+
+def _recalls(heading: str, counts: Result) -> Iterator[str]:
+    if counts:
+        rows = [(name, n["rows"], n["flagged"], percent(n["recall"])) for name, n in counts.items()]
+        yield ""
+        yield from table([(heading, "rows", "caught", "recall"), *rows], "<>>>")

@@ -1,0 +1,42 @@
+"""What the commands need from each engine. A new engine adds a module here, and one entry."""
+
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, cast
+
+from yett.cli.parser import Parser
+from yett.cli.text import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from yett_models.dataset import Dataset
+    from yett_models.model import Model
+
+ENGINES = {"lattice": "train an ensemble of calibrated lattices"}
+
+Trainer = Callable[["Dataset", Callable[[float], None]], "Model"]
+
+
+class Engine(Protocol):
+    TRAIN_EXAMPLE: str
+
+    def add_options(self, parser: Parser) -> None:
+        """Add the engine's own options of `yett train`."""
+
+    def trainer(self, arguments: Namespace) -> Trainer:
+        """Check the options and the tools, before any data is read."""
+
+    def describe(self, model: "Model") -> Result:
+        """The model's structure."""
+
+    def headline(self, structure: Result) -> str: ...
+
+    def lines(self, structure: Result) -> Iterator[str]: ...
+
+    def plot(self, model: "Model") -> "Figure": ...
+
+
+def engine(name: str) -> Engine:
+    return cast(Engine, import_module(f"{__name__}.{name}"))

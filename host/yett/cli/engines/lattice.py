@@ -1,0 +1,135 @@
+"""The lattice engine on the command line."""
+
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Callable, Iterator
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+from yett.cli.engines import Trainer
+from yett.cli.parser import Parser, UsageError
+from yett.cli.text import Result, table
+from yett_models.dataset import Dataset
+from yett_models.errors import ModelError
+from yett_models.lattice.integer import INTERPOLATIONS, MAX_RANK, MIN_RANK
+from yett_models.lattice.options import LatticeOptions
+from yett_models.lattice.structure import describe
+from yett_models.model import Model
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["TRAIN_EXAMPLE", "add_options", "describe", "headline", "lines", "plot", "trainer"]
+
+TRAIN_EXAMPLE = "yett train lattice kddcup.data_10_percent.gz -o kdd.yett"
+
+_NUMBERS = {
+    "lattices": (int, "N", "lattices in the ensemble"),
+    "rank": (int, "N", f"features per lattice, {MIN_RANK} to {MAX_RANK}"),
+    "keypoints": (int, "N", "most keypoints of a numeric calibrator"),
+    "steps": (int, "N", "most entries in a calibrator's table"),
+    "torsion": (float, "WEIGHT", "penalty on the twist of each lattice"),
+    "epochs": (int, "N", "passes over the rows (default: suited to the table)"),
+    "validation": (float, "SHARE", "share of rows held back to choose the threshold"),
+    "recall": (float, "SHARE", "set the threshold to catch this share of attacks"),
+    "false_positive_rate": (float, "SHARE", "set the threshold to flag at most this benign share"),
+}
+_RISING = dict.fromkeys(["increasing", "up", "+", "+1", "1"], 1)
+_DIRECTIONS = _RISING | dict.fromkeys(["decreasing", "down", "-", "-1"], -1)
+_ARROWS = {"increasing": " (+)", "decreasing": " (-)"}
+
+
+def add_options(parser: Parser) -> None:
+    defaults = LatticeOptions()
+    for name, (kind, metavar, text) in _NUMBERS.items():
+        default = getattr(defaults, name)
+        parser.add_argument(
+            "--" + name.replace("_", "-"),
+            type=kind,
+            metavar=metavar,
+            default=default,
+            help=text if default is None else f"{text} (default: {default})",
+        )
+    parser.add_argument(
+        "--interpolation",
+        type=str.lower,
+        choices=INTERPOLATIONS,
+        default=defaults.interpolation,
+        help="between a lattice's vertices (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--monotonic",
+        metavar="FEATURE[=decreasing]",
+        type=_monotonic,
+        action="append",
+        default=[],
+        help="the score may only rise with this feature, or only fall; may be repeated",
+    )
+    parser.add_argument(
+        "--any-wiring",
+        action="store_true",
+        help="let any feature reach any lattice; the model then needs a folded core",
+    )
+
+
+def _monotonic(text: str) -> tuple[str, int]:
+    name, _, word = text.rpartition("=") if "=" in text else (text, "", "increasing")
+    if word.strip().lower() not in _DIRECTIONS:
+        raise ArgumentTypeError(f"{word!r} is neither increasing nor decreasing")
+    return name.strip(), _DIRECTIONS[word.strip().lower()]
+
+
+def trainer(arguments: Namespace) -> Trainer:
+    given = {f.name: getattr(arguments, f.name) for f in fields(LatticeOptions)}
+    given["monotonic"] = dict(arguments.monotonic)
+    if len(given["monotonic"]) < len(set(arguments.monotonic)):
+        raise UsageError("a monotonic feature cannot be both increasing and decreasing")
+    try:
+        options = LatticeOptions(**given)
+    except ModelError as error:
+        raise UsageError(str(error)) from error
+
+    def train(dataset: Dataset, progress: Callable[[float], None]) -> Model:
+        from yett_models.lattice.training import train_lattice
+
+        return train_lattice(dataset, options, progress)
+
+    return train
+
+
+def headline(structure: Result) -> str:
+    return (
+        f"{len(structure['lattices'])} lattices of rank {structure['rank']}, "
+        f"{structure['interpolation']} interpolation, threshold {structure['threshold']:.6g}"
+    )
+
+
+def lines(structure: Result) -> Iterator[str]:
+    rows = [
+        (
+            number,
+            f"{lattice['swing']:.3g}",
+            [axis["feature"] + _ARROWS.get(axis["trend"], "") for axis in lattice["axes"]],
+        )
+        for number, lattice in enumerate(structure["lattices"])
+    ]
+    yield from table([("lattice", "swing", "features"), *rows], ">>")
+    yield ""
+    yield "swing: how far the lattice can move the score; (+), (-): it only rises, or only falls"
+    yield ""
+    rows_by_feature = [
+        (name, feature["inputs"], f"{feature['swing']:.3g}", feature["trend"])
+        for name, feature in structure["features"].items()
+    ]
+    yield from table([("feature", "inputs", "swing", "monotonic"), *rows_by_feature], "<>>")
+    yield ""
+    yield (
+        f"integer model: threshold {structure['integer_threshold']:,}, "
+        f"{structure['unit']:.3g} per step of the score, "
+        f"{structure['table_entries']:,} table entries"
+    )
+
+
+def plot(model: Model) -> "Figure":
+    from yett_models.lattice.plots import plot_model
+
+    return plot_model(model)

@@ -1,0 +1,137 @@
+"""The table of commands. Only the module of the command that is called gets imported.
+
+A command's module has `configure(parser)`, which adds its arguments and calls `runs`.
+"""
+
+import argparse
+import os
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+import yett
+from yett.cli.text import Report
+from yett_models.errors import YettError
+
+COMMANDS = {
+    "demo": ("demo", "detect attacks in synthetic traffic on the simulated SoC"),
+    "doctor": ("doctor", "say what is installed, what is missing, and how to get it"),
+    "train": ("train", "train a model on labelled tables"),
+    "import": ("importing", "convert a TensorFlow Lattice model"),
+    "inspect": ("inspect", "show a model's structure, and plot it"),
+    "detect": ("detect", "give a verdict on every row of tables"),
+    "load": ("load", "load a model that the device keeps"),
+    "status": ("status", "show a device's model, capacities, counters and alerts"),
+    "sim": ("sim", "run a simulated board until Ctrl-C"),
+}
+
+
+class UsageError(YettError):
+    """The command was called wrongly."""
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        # An abbreviation that works today would break when an option is added.
+        super().__init__(formatter_class=_Formatter, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.get_default("run") is None or getattr(self, "_intermixing", False):
+            return super().parse_known_args(args, namespace)
+        # Let options stand between the data files, as in `detect m a.csv -o out b.csv`.
+        self._intermixing = True
+        try:
+            return self.parse_known_intermixed_args(args, namespace)
+        finally:
+            self._intermixing = False
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        super().__init__(prog, max_help_position=30)
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print("yett", yett.__version__)
+        parser.exit()
+
+
+def parse(words: Sequence[str]) -> argparse.Namespace:
+    return build_parser([word for word in words if word in COMMANDS][:1]).parse_args(words)
+
+
+def build_parser(complete: Sequence[str] = tuple(COMMANDS)) -> Parser:
+    """Every command is listed; those in `complete` also get their arguments."""
+    parser = Parser(
+        prog="yett",
+        description="A machine-learning network intrusion detector on an FPGA.",
+        epilog="example:\n  yett demo",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    _add_json(parser, default=False)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, (module, summary) in COMMANDS.items():
+        command = add_command(commands, name, summary)
+        if name in complete:
+            import_module(f"yett.cli.{module}").configure(command)
+    return parser
+
+
+def add_command(commands: "argparse._SubParsersAction[Any]", name: str, summary: str) -> Parser:
+    description = f"{summary[0].upper()}{summary[1:]}."
+    return commands.add_parser(name, help=summary, description=description)
+
+
+def runs(parser: Parser, run: Callable[[argparse.Namespace, Report], None], example: str) -> None:
+    _add_json(parser, default=argparse.SUPPRESS)
+    parser.epilog = f"example:\n  {example}"
+    parser.set_defaults(run=run)
+
+
+def _add_json(parser: Parser, default: object) -> None:
+    parser.add_argument(
+        "--json", action="store_true", default=default, help="print the result as one JSON object"
+    )
+
+
+def add_device(parser: Parser, *, required: bool) -> None:
+    """A required device may also come from `YETT_DEVICE`."""
+    named = os.environ.get("YETT_DEVICE") or None
+    choices = "udp://HOST:PORT or serial://PATH"
+    parser.add_argument(
+        "--device",
+        default=named,
+        required=required and not named,
+        help=f"{choices}; needed unless YETT_DEVICE is set"
+        if required
+        else f"sim, sim+uart, reference, {choices} (default: YETT_DEVICE, or sim)",
+    )
+
+
+def add_labels(parser: Parser) -> None:
+    parser.add_argument("--label", metavar="COLUMN", help="the column of true classes")
+    parser.add_argument(
+        "--benign",
+        metavar="VALUE",
+        action="append",
+        default=[],
+        help="a harmless class, if not a usual name such as normal, BENIGN or 0; may be repeated",
+    )
+
+
+def names(text: str) -> list[str]:
+    """A comma-separated list."""
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def whole_number(low: int, high: int) -> Callable[[str], int]:
+    def convert(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from {low} to {high}")
+        return int(text)
+
+    return convert

@@ -1,0 +1,102 @@
+"""`yett train ENGINE`."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+import yett
+from yett.cli.engines import ENGINES, engine
+from yett.cli.parser import Parser, add_command, add_labels, runs
+from yett.cli.terminal import progress
+from yett.cli.text import Report, Result, cell, percent, print_message, table
+from yett.outputs import check_output
+from yett.provenance import with_data
+
+
+def configure(parser: Parser) -> None:
+    engines = parser.add_subparsers(title="engines", metavar="ENGINE", dest="engine", required=True)
+    parser.epilog = "example:\n  " + engine(next(iter(ENGINES))).TRAIN_EXAMPLE
+    for name, summary in ENGINES.items():
+        command = add_command(engines, name, summary)
+        command.add_argument("data", metavar="DATA", nargs="+", help="tables with a label column")
+        command.add_argument(
+            "-o", "--output", metavar="MODEL", required=True, help="the .yett file to write"
+        )
+        add_labels(command)
+        for option, text in (
+            ("--drop", "leave this column out"),
+            ("--keep", "use a column that is left out by default"),
+        ):
+            command.add_argument(
+                option,
+                metavar="COLUMN",
+                action="append",
+                default=[],
+                help=f"{text}; may be repeated",
+            )
+        command.add_argument(
+            "--seed",
+            metavar="N",
+            type=int,
+            default=0,
+            help="the same seed gives the same model (default: %(default)s)",
+        )
+        engine(name).add_options(command)
+        runs(command, run, engine(name).TRAIN_EXAMPLE)
+
+
+def run(arguments: Namespace, report: Report) -> None:
+    train = engine(arguments.engine).trainer(arguments)
+    check_output(arguments.output, arguments.data)
+    dataset = yett.read_dataset(
+        arguments.data,
+        label=arguments.label,
+        benign=arguments.benign,
+        drop=arguments.drop,
+        keep=arguments.keep,
+    )
+    print_message(f"read {len(dataset):,} rows of {len(dataset.schema)} features")
+    with progress("training") as advance:
+        model = with_data(train(dataset, lambda share: advance(share, "")), dataset)
+    yett.save_model(model, arguments.output)
+    result = {
+        "output": arguments.output,
+        "engine": model.engine,
+        "label": model.label,
+        "benign": model.benign,
+        "structure": engine(model.engine).describe(model),
+    }
+    report(result | model.provenance, lines)
+
+
+def lines(result: Result) -> Iterator[str]:
+    data, validation = result["data"], result["validation"]
+    yield f"wrote {result['output']}: {engine(result['engine']).headline(result['structure'])}"
+    yield f"label {result['label']}: {len(data['classes'])} classes, benign: {cell(result['benign'])}"
+    for name, reason in data["left_out"].items():
+        yield f"left out {name}: {reason}"
+    if unused := result["features"]["left_out"]:
+        yield f"features selected: {cell(result['features']['selected'])}"
+        yield f"features not selected: {cell(unused)}"
+    yield ""
+    yield f"on {validation['rows']:,} validation rows:"
+    yield from table(
+        [
+            ("  accuracy", percent(validation["accuracy"])),
+            ("  recall", percent(validation["recall"])),
+            ("  false-positive rate", percent(validation["false_positive_rate"])),
+        ],
+        "<>",
+    )
+    yield from quantisation_lines(result["quantisation"])
+
+
+def quantisation_lines(cost: Result) -> Iterator[str]:
+    yield (
+        f"quantisation: {percent(cost['agreement'])} of verdicts equal the float model's; "
+        f"scores differ by {cost['mean_score_error']:.2g} on average"
+    )
+    if "float_accuracy" in cost:
+        yield (
+            f"  accuracy {percent(cost['float_accuracy'])} in floats, "
+            f"{percent(cost['integer_accuracy'])} in integers"
+        )

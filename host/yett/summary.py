@@ -1,0 +1,172 @@
+"""Counting verdicts against true labels, as they stream past."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from yett_models.data import kdd
+from yett_models.data.columns import as_words, from_arrow
+from yett_models.data.labels import MAX_CLASSES, benign_classes, class_key
+from yett_models.data.spelling import quote
+from yett_models.errors import DataError
+from yett_models.model import Model
+
+log = logging.getLogger(__name__)
+
+_ATTACK_FLAGS = {"1", "true", "attack", "anomaly", "malicious"}
+
+
+@dataclass(frozen=True)
+class Count:
+    """Of `rows` rows, `flagged` were called attacks."""
+
+    rows: int = 0
+    flagged: int = 0
+
+    def __add__(self, other: "Count") -> "Count":
+        return Count(self.rows + other.rows, self.flagged + other.flagged)
+
+    @property
+    def share(self) -> float | None:
+        return self.flagged / self.rows if self.rows else None
+
+
+@dataclass(frozen=True)
+class Confusion:
+    true_negatives: int
+    false_positives: int
+    false_negatives: int
+    true_positives: int
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a run found. Figures that need true labels are None or empty without them."""
+
+    rows: int
+    attacks: int
+    seconds: float
+    labels: dict[str, Count] = field(default_factory=dict)
+    benign: tuple[str, ...] = ()
+    confusion: Confusion | None = None
+    accuracy: float | None = None
+    recall: float | None = None
+    false_positive_rate: float | None = None
+    attack_types: dict[str, Count] = field(default_factory=dict)
+    categories: dict[str, Count] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        result = asdict(self)
+        for key in ("attack_types", "categories"):
+            for name, count in getattr(self, key).items():
+                result[key][name]["recall"] = count.share
+        return result
+
+
+class Tally:
+    """Counts by label. Which labels are benign is settled at the end, when all have been seen."""
+
+    def __init__(self) -> None:
+        self._all = Count()
+        self._spellings: dict[str, str] = {}
+        self._labels: dict[str, Count] = {}
+
+    @property
+    def rows(self) -> int:
+        return self._all.rows
+
+    def add(self, attack: NDArray[np.bool_], labels: pa.DictionaryArray | None) -> None:
+        self._all += Count(len(attack), int(attack.sum()))
+        if labels is None:
+            return
+        column = as_words(from_arrow(labels))
+        names = column.distinct
+        rows = np.bincount(column.index, minlength=len(names)).tolist()
+        flagged = np.bincount(column.index[attack], minlength=len(names)).tolist()
+        for name, count in zip(names, map(Count, rows, flagged), strict=True):
+            if name and count.rows:
+                name = self._spellings.setdefault(class_key(name), name)
+                self._labels[name] = self._labels.get(name, Count()) + count
+        if len(self._labels) > MAX_CLASSES:
+            raise DataError(
+                f"the label column has more than {MAX_CLASSES:,} classes; name another with --label"
+            )
+
+    def summary(self, model: Model, named_benign: Sequence[str], seconds: float) -> Summary:
+        labels = dict(sorted(self._labels.items(), key=lambda item: (-item[1].rows, item[0])))
+        plain = Summary(self._all.rows, self._all.flagged, seconds, labels)
+        benign = benign_labels(list(labels), model, named_benign) if labels else None
+        if benign is None:
+            return plain
+        harmless = sum((labels[name] for name in benign), Count())
+        types = {name: count for name, count in labels.items() if name not in benign}
+        attacks = sum(types.values(), Count())
+        confusion = Confusion(
+            true_negatives=harmless.rows - harmless.flagged,
+            false_positives=harmless.flagged,
+            false_negatives=attacks.rows - attacks.flagged,
+            true_positives=attacks.flagged,
+        )
+        right = confusion.true_negatives + confusion.true_positives
+        return replace(
+            plain,
+            benign=benign,
+            confusion=confusion,
+            accuracy=right / (harmless.rows + attacks.rows),
+            recall=attacks.share,
+            false_positive_rate=harmless.share,
+            attack_types=types,
+            categories=_by_category(types),
+        )
+
+
+def benign_labels(
+    labels: list[str], model: Model, named: Sequence[str] = ()
+) -> tuple[str, ...] | None:
+    """The harmless labels, or None if there is no telling."""
+    if named:
+        for name in named:
+            if not benign_classes(labels, [name]):
+                log.warning("no row has the benign label %s, among %s", quote(name), _list(labels))
+        return benign_classes(labels, named)
+    trained = {class_key(name) for name in model.provenance.get("data", {}).get("classes", ())}
+    trained_benign = {class_key(name) for name in model.benign}
+    trained_attacks = trained - trained_benign
+    usual = benign_classes(labels)
+    if trained_benign & _ATTACK_FLAGS:
+        usual = ()
+    benign = tuple(
+        name
+        for name in labels
+        if class_key(name) in trained_benign
+        or (name in usual and class_key(name) not in trained_attacks)
+    )
+    known_attacks = trained_attacks | _ATTACK_FLAGS
+    if benign or all(class_key(n) in known_attacks or kdd.attack_category(n) for n in labels):
+        return benign
+    log.warning(
+        "none of the labels (%s) is known to be benign, so there is no accuracy or recall; "
+        "name the harmless class with --benign",
+        _list(labels),
+    )
+    return None
+
+
+def _by_category(types: dict[str, Count]) -> dict[str, Count]:
+    """KDD's four categories, if these are mostly KDD's attack types."""
+    category = {name: kdd.attack_category(name) for name in types}
+    if 2 * sum(map(bool, category.values())) <= len(types):
+        return {}
+    return {
+        group: sum((count for name, count in types.items() if category[name] == group), Count())
+        for group in kdd.CATEGORIES
+    }
+
+
+def _list(labels: list[str]) -> str:
+    return ", ".join([*map(quote, labels[:5]), *["..."] * (len(labels) > 5)])
