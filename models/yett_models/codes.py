@@ -22,6 +22,10 @@ UNSEEN = 1
 FIRST_CATEGORY = 2
 
 _OCTAVE = 1 << MANTISSA_BITS
+_LARGEST = 2.0**31 - 2.0**21  # the value of the last code before POSITIVE_INFINITY
+_SPARE_BITS = 52 - MANTISSA_BITS
+_HALF_CODE = 1 << (_SPARE_BITS - 1)
+_ONE = 1023 << 52  # the bits of 1.0
 
 Codes = NDArray[np.uint16]
 Floats = NDArray[np.float64]
@@ -43,9 +47,25 @@ def expand(position: ArrayLike) -> Floats:
 
 
 def encode_numbers(scaled: Floats) -> Codes:
-    """Round scaled values to codes. Finite values saturate short of the infinities."""
-    codes = np.clip(np.rint(compand(scaled)), NEGATIVE_INFINITY + 1, POSITIVE_INFINITY - 1)
-    codes[np.isposinf(scaled)] = POSITIVE_INFINITY
-    codes[np.isneginf(scaled)] = NEGATIVE_INFINITY
-    codes[np.isnan(scaled)] = MISSING
-    return codes.astype(np.uint16)
+    """Round scaled values to codes. Finite values saturate short of the infinities.
+
+    This is `compand`, rounded, in fewer passes: every record of a stream comes through here.
+    """
+    scaled = np.asarray(scaled, np.float64)
+    if not scaled.size:
+        return np.empty(scaled.shape, np.uint16)
+    least, most = scaled.min(), scaled.max()  # NaN if any value is
+    magnitude = scaled if least >= 0 else np.abs(scaled)
+    if not -_LARGEST <= least <= most <= _LARGEST:
+        magnitude = np.fmin(magnitude, _LARGEST)
+    # A double's bits are already an exponent above a mantissa, once [0, 1) is moved to [1, 2).
+    bits = np.maximum(magnitude + 1, magnitude + magnitude).view(np.int64)
+    bits += (bits >> _SPARE_BITS & 1) + (_HALF_CODE - 1 - _ONE)  # ties go to the even code
+    bits >>= _SPARE_BITS
+    codes = bits.astype(np.uint16)
+    codes = ZERO + codes if least >= 0 else np.where(scaled < 0, ZERO - codes, ZERO + codes)
+    if not np.isfinite([least, most]).all():
+        codes[scaled == np.inf] = POSITIVE_INFINITY
+        codes[scaled == -np.inf] = NEGATIVE_INFINITY
+        codes[np.isnan(scaled)] = MISSING
+    return codes

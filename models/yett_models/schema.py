@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 from yett_models import codes
 from yett_models.codes import Codes, Floats
 
+_CACHED_ROWS = 16384  # few enough that a column stays in the CPU's cache while it is encoded
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -29,7 +31,8 @@ class Feature:
         return self.categories is not None
 
     def scale(self, values: ArrayLike) -> Floats:
-        return np.ldexp(np.asarray(values, np.float64) - self.offset, -self.exponent)
+        with np.errstate(over="ignore"):
+            return np.ldexp(np.asarray(values, np.float64) - self.offset, -self.exponent)
 
     def position(self, values: ArrayLike) -> Floats:
         """Where numbers lie on the axis of codes, before rounding."""
@@ -42,7 +45,7 @@ class Feature:
     def encode(self, values: Floats) -> Codes:
         if self.categorical:
             return np.nan_to_num(values, nan=codes.MISSING).astype(np.uint16)
-        return codes.encode_numbers(self.scale(values))
+        return codes.encode_numbers(self.scale(values) if self.exponent or self.offset else values)
 
 
 @dataclass(frozen=True)
@@ -71,8 +74,11 @@ class Schema:
     def encode(self, values: Floats) -> Codes:
         """Turn a matrix of values into records."""
         records = np.empty(values.shape, np.uint16)
-        for column, feature in enumerate(self.features):
-            records[:, column] = feature.encode(values[:, column])
+        for start in range(0, len(values), _CACHED_ROWS):
+            rows = slice(start, start + _CACHED_ROWS)
+            columns = np.ascontiguousarray(values[rows].T)
+            coded = [f.encode(column) for f, column in zip(self.features, columns, strict=True)]
+            records[rows] = np.transpose(coded)
         return records
 
     def to_json(self) -> list[dict[str, Any]]:

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yett_models.data.columns import as_words
-from yett_models.data.labels import MAX_CLASSES, class_key, class_name
-from yett_models.data.spelling import quote
+from yett_models.data.labels import MAX_CLASSES
+from yett_models.data.spelling import category_key, quote, tidy
 from yett_models.data.table import Batch
 from yett_models.errors import DataError
 
@@ -22,12 +22,12 @@ class Classes:
     def number(self, batch: Batch, column: int) -> NDArray[np.int32]:
         words = as_words(batch.columns[column])
         for word in words.counts():
-            if class_key(word) not in self._numbers:
-                self._numbers[class_key(word)] = len(self.names)
-                self.names.append(class_name(word))
+            if category_key(word) not in self._numbers:
+                self._numbers[category_key(word)] = len(self.names)
+                self.names.append(tidy(word))
             if len(self.names) > MAX_CLASSES:
                 raise DataError(
                     f"{batch.table.source} has over {MAX_CLASSES:,} different labels in column "
                     f"{quote(batch.table.names[column])}; name the label column with --label"
                 )
-        return words.map(lambda word: self._numbers.get(class_key(word), UNLABELLED), np.int32)
+        return words.map(lambda word: self._numbers.get(category_key(word), UNLABELLED), np.int32)

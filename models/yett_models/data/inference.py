@@ -27,7 +27,7 @@ _ROWS_TO_JUDGE_BY = 50
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _SPELT = {
     roles.ADDRESS: r"\d{1,3}(\.\d{1,3}){3}(:\d+)?|([\da-f]{2}[:-]){5}[\da-f]{2}"
-    r"|([\da-f]{1,4}:){7}[\da-f]{1,4}|[\da-f:]*::[\da-f:.]*",
+    r"|([\da-f]{1,4}:){7}[\da-f]{1,4}|[\da-f:]{0,40}::[\da-f:.]{0,40}",
     roles.TIMESTAMP: r"(\d{1,4}([-/.])\d\d?\2\d{2,4}|\d{4}[-/]\d\d?[-/]\d"
     rf"|\d\d?[- ]{_MONTH}[- ]\d+|{_MONTH} +\d\d?,? \d+)([ t:].*)?"
     r"|\d\d?:\d\d(:\d\d)?(\.\d+)?( ?[ap]m)?",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from yett_models.data.labels import class_key
+from yett_models.data.labels import LABEL_NAMES
 from yett_models.data.spelling import category_key, is_text, name_key
 
 _FEATURES = """
@@ -35,7 +35,7 @@ _CATEGORY_OF = {name: category for category, names in _ATTACKS.items() for name 
 
 def attack_category(label: str) -> str | None:
     """DoS, probe, R2L or U2R for one of KDD's attack types, and None for any other label."""
-    return _CATEGORY_OF.get(class_key(label))
+    return _CATEGORY_OF.get(category_key(label))
 
 
 def has_shape(sample: Sequence[Sequence[str]]) -> bool:
@@ -51,6 +51,15 @@ def features_among(names: Sequence[str]) -> int:
     return len(_FEATURE_KEYS.intersection(map(name_key, names)))
 
 
-def holds_labels(cells: Sequence[str]) -> bool:
-    """Tell a label column from NSL-KDD's difficulty, which runs from 0 to 21."""
-    return any(map(is_text, cells)) or set(map(category_key, cells)) <= {"0", "1", ""}
+def holds_labels(name: str, cells: Sequence[str]) -> bool:
+    """Whether the column after the features is the label. `name` is empty if it has none."""
+    keys = set(map(category_key, cells))
+    if not name:
+        return any(map(is_text, cells)) or keys <= {"0", "1", ""}
+    known = {"normal", "anomaly", *_CATEGORY_OF}
+    return any(name_key(name) in names for names in LABEL_NAMES) or not keys.isdisjoint(known)
+
+
+def holds_difficulty(cells: Sequence[str]) -> bool:
+    """NSL-KDD counts how many of 21 learners got each row right."""
+    return set(map(category_key, cells)) <= {"", *map(str, range(22))}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from yett_models.data.spelling import category_key, tidy
+from yett_models.data.spelling import category_key
 
 MAX_CLASSES = 1000
 
@@ -17,20 +17,10 @@ LABEL_NAMES = (
 )
 
 
-def class_name(cell: str) -> str:
-    """A label as it is shown, without the dot that ends KDD'99's. Empty if it is missing."""
-    return tidy(cell.strip().removesuffix("."))
-
-
-def class_key(cell: str) -> str:
-    """Equal for labels that name the same class."""
-    return category_key(class_name(cell))
-
-
 def benign_classes(classes: Iterable[str], named: Iterable[str] = ()) -> tuple[str, ...]:
     """The harmless ones among `classes`: those named or, if none is named, the usual names."""
-    keys = {name: class_key(name) for name in classes}
-    harmless = {class_key(name) for name in named}
+    keys = {name: category_key(name) for name in classes}
+    harmless = {category_key(name) for name in named}
     if not harmless:
         harmless = set(USUAL_BENIGN)
         for no, yes in _HARMLESS_OF_PAIR.items():

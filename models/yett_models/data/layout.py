@@ -2,18 +2,21 @@
 
 import csv
 import io
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice, takewhile
 from typing import NamedTuple
 
 from yett_models.data.labels import LABEL_NAMES
 from yett_models.data.spelling import is_text, name_key, resembles_number
 from yett_models.data.table import SAMPLE_ROWS, check_width
 from yett_models.errors import DataError
+
+log = logging.getLogger(__name__)
 
 _SEPARATORS = ",\t;|"
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
@@ -77,61 +80,63 @@ def split_rows(text: str, separator: str, first_line: int = 1) -> Iterator[Row]:
 
 
 def repeats_header(cells: list[str], header: list[str] | None) -> bool:
-    return (
-        header is not None
-        and all(
-            name_key(cell).strip('"') == name_key(name)
-            for cell, name in zip(cells, header, strict=False)
-        )
-        and len(cells) >= len(header)
-    )
+    if header is None or len(cells) < len(header):
+        return False
+    # A byte-order mark, left where two files were joined, hides the quotes after it.
+    pairs = zip(cells, header, strict=False)
+    return all(name_key(cell).strip('"') == name_key(name) for cell, name in pairs)
 
 
 def find_layout(source: str, head: str) -> Layout:
     _refuse_other_formats(source, head)
+    separator, rows = _find_separator(source, head)
+    fields = _usual_width(rows)
+    check_width(source, fields)
+    opening = _Opening(rows, fields)
+    if (header_row := opening.header()) is not None:
+        header, first_line = list(header_row.cells), header_row.last_line + 1
+        while not header[-1].strip():
+            header.pop()
+        fields = max(fields, len(header))  # so that a short row is reported, and not the header
+    else:
+        header, first_line = None, opening.first_data_row().line
+        if first_line > rows[0].line:
+            log.warning("%s: the text above line %d was skipped as a title", source, first_line)
+    body = [
+        row.cells
+        for row in rows
+        if row.line >= first_line and len(row.cells) == fields
+        if not repeats_header(row.cells, header)
+    ]
+    sample = [[cells[column] for cells in body] for column in range(fields)]
+    # A separator at the end of each line makes a column with no name and no content.
+    while len(sample) > (len(header) if header else fields - 1) and not "".join(sample[-1]).strip():
+        sample.pop()
+    if header_row is not None and header is not None:
+        if len(header_row.cells) < len(sample):
+            raise DataError(
+                f"{source}, line {header_row.line}: the header has {len(header)} names, "
+                f"and the rows below have {len(sample)} fields"
+            )
+        header += [""] * (len(sample) - len(header))
+    decimal_comma = separator != "," and any(
+        _SURE_DECIMAL_COMMA.fullmatch(cell) for cells in body for cell in cells
+    )
+    return Layout(separator, fields, header, first_line, sample, decimal_comma)
+
+
+def _find_separator(source: str, head: str) -> tuple[str, list[Row]]:
     separator, rows = max(
         ((separator, _first_rows(head, separator)) for separator in _SEPARATORS),
         key=lambda candidate: _regularity(candidate[1]),
     )
-    if not rows:
+    if not rows or not re.search(rf"[^\s{_SEPARATORS}]", head):
         try:
             next(split_rows(head, separator), None)
         except QuotingError as error:
             raise error.within(source) from error
         raise DataError(f"{source} is empty")
-    fields = _usual_width(rows)
-    check_width(source, fields)
-    regular = [row for row in rows if len(row.cells) == fields]
-    start, named = _find_start(rows, regular[len(regular) // 2 :])
-    header = rows[start].cells if named else None
-    first_line = rows[start].last_line + 1 if named else rows[start].line
-    if header is not None:
-        while not header[-1].strip():
-            header = header[:-1]
-        if start + 1 < len(rows) and len(header) > fields:
-            fields = len(header)  # so that the first short row is the one reported
-    body = [
-        row.cells
-        for row in regular
-        if row.line >= first_line and len(row.cells) == fields
-        if not repeats_header(row.cells, header)
-    ]
-    sample = [[cells[column] for cells in body] for column in range(fields)]
-    while len(sample) > len(header or "?") and not any(map(str.strip, sample[-1])):
-        if header is None and fields - len(sample) == 1:
-            break
-        sample.pop()
-    if header is not None:
-        if len(rows[start].cells) < len(sample):
-            raise DataError(
-                f"{source}, line {rows[start].line}: the header has {len(header)} names, "
-                f"and the rows below have {len(sample)} fields"
-            )
-        header = header + [""] * (len(sample) - len(header))
-    decimal_comma = separator != "," and any(
-        _SURE_DECIMAL_COMMA.fullmatch(cell) for cells in body for cell in cells
-    )
-    return Layout(separator, fields, header, first_line, sample, decimal_comma)
+    return separator, rows
 
 
 def _refuse_other_formats(source: str, head: str) -> None:
@@ -167,49 +172,61 @@ def _regularity(rows: list[Row]) -> tuple[int, float, int]:
     return len(regular), sum(map(resembles_number, regular[-1])) / width, width
 
 
-def _find_start(rows: list[Row], body: list[Row]) -> tuple[int, bool]:
-    """The first row after any titles, and whether it is a header. `body` is typical data."""
-    columns = list(zip(*(row.cells for row in body), strict=True))
-    numeric = [
-        column
-        for column, cells in enumerate(columns)
-        if sum(map(resembles_number, cells)) >= max(1, sum(map(is_text, cells)))
-    ]
-    used = sum(any(map(str.strip, cells)) for cells in columns)
+class _Opening:
+    """Tells titles, the header and data apart, by how a row differs from the later ones."""
 
-    def is_title(row: Row) -> bool:
-        sparse = 2 * row.filled <= used or (row.filled <= 2 and len(row.cells) < len(columns))
-        return sparse and is_text(next(cell for cell in row.cells if cell.strip()))
+    def __init__(self, rows: list[Row], fields: int) -> None:
+        self._rows, self._fields = rows, fields
+        regular = [row.cells for row in rows if len(row.cells) == fields]
+        columns = list(zip(*regular[len(regular) // 2 :], strict=True))
+        self._used = sum(any(map(str.strip, cells)) for cells in columns)
+        self._numeric = [
+            column
+            for column, cells in enumerate(columns)
+            if sum(map(resembles_number, cells)) >= max(1, sum(map(is_text, cells)))
+        ]
 
-    def is_header(row: Row) -> bool:
+    def header(self) -> Row | None:
+        rows = dropwhile(self._is_title, self._rows)
+        header = next(rows, self._rows[0])
+        if not self._is_header(header):
+            return None
+        # A row of group names above the header names fewer columns than the header does.
+        for row in takewhile(self._is_header, rows if self._numeric else []):
+            if len({*row.cells, ""}) <= len({*header.cells, ""}):
+                break
+            header = row
+        return header
+
+    def first_data_row(self) -> Row:
+        """With no header, a sparse row may be data with many cells missing."""
+
+        def is_title(row: Row) -> bool:
+            return self._is_title(row) and row.filled <= 2 and not self._recurring(row)
+
+        return next(dropwhile(is_title, self._rows), self._rows[0])
+
+    def _is_title(self, row: Row) -> bool:
+        short = row.filled <= 2 and len(row.cells) < self._fields
+        first = next(cell for cell in row.cells if cell.strip())
+        return (short or 2 * row.filled <= self._used) and is_text(first)
+
+    def _is_header(self, row: Row) -> bool:
         cells = row.cells
-        if LABEL_NAMES[0].intersection(map(name_key, cells)) and not recurs(row):
+        if LABEL_NAMES[0].intersection(map(name_key, cells)) and not self._recurring(row):
             return True
         counting = [str(n) for n in range(len(cells))]
         if len(cells) > 4 and cells in (counting, ["", *counting[:-1]]):
             return True
-        if numeric:
-            return 2 * sum(is_text(cells[n]) for n in numeric if n < len(cells)) > len(numeric)
-        return not recurs(row) and not any(map(resembles_number, cells))
+        if self._numeric:
+            named = sum(is_text(cells[n]) for n in self._numeric if n < len(cells))
+            return 2 * named > len(self._numeric)
+        return 2 * self._recurring(row) < row.filled and not any(map(resembles_number, cells))
 
-    def recurs(row: Row) -> bool:
-        others = (other.cells for other in rows if other.cells != row.cells)
-        return any(
-            a == b and is_text(a) for o in others for a, b in zip(o, row.cells, strict=False)
+    def _recurring(self, row: Row) -> int:
+        """How many of this row's texts come again in their columns, as categories do."""
+        others = [other.cells for other in self._rows if other.cells != row.cells]
+        return sum(
+            is_text(cell) and any(cells[n : n + 1] == [cell] for cells in others)
+            for n, cell in enumerate(row.cells)
         )
-
-    start = next((n for n, row in enumerate(rows) if not is_title(row)), 0)
-    if not is_header(rows[start]):
-        # With no header below it, a sparse row of full width is data.
-        return next(
-            n for n, row in enumerate(rows) if n == start or len(row.cells) == len(columns)
-        ), False
-    # A row of group names above the header names fewer columns than the header does.
-    while (
-        numeric
-        and start + 1 < len(rows)
-        and is_header(rows[start + 1])
-        and len({*rows[start + 1].cells} - {""}) > len({*rows[start].cells} - {""})
-    ):
-        start += 1
-    return start, True

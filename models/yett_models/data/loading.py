@@ -12,10 +12,10 @@ from yett_models.codes import MAX_RECORD_CODES, Floats
 from yett_models.data import roles
 from yett_models.data.classes import UNLABELLED, Classes
 from yett_models.data.inference import Gathered
-from yett_models.data.labels import benign_classes, class_key
+from yett_models.data.labels import benign_classes
 from yett_models.data.matching import Converter, match_columns
 from yett_models.data.sources import Paths, open_tables, path_list
-from yett_models.data.spelling import quote
+from yett_models.data.spelling import category_key, quote
 from yett_models.data.table import Table
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
@@ -183,4 +183,4 @@ class Loader:
 
 def _class_order(name: str) -> tuple[bool, int, str]:
     """Whole numbers by value, then names by alphabet."""
-    return not name.isdecimal(), len(name) if name.isdecimal() else 0, class_key(name)
+    return not name.isdecimal(), len(name) if name.isdecimal() else 0, category_key(name)

@@ -9,7 +9,7 @@ from yett_models.data.columns import cells_of, from_arrow
 from yett_models.data.table import SAMPLE_ROWS, Batch, Table, check_width, reading
 from yett_models.errors import DataError
 
-BATCH_CELLS = 1 << 20
+BATCH_CELLS = 1 << 18
 
 
 class ParquetTable(Table):
@@ -18,7 +18,9 @@ class ParquetTable(Table):
             raise DataError(f"{source} is Parquet, which cannot be read from a pipe")
         with reading(source):
             # Unbuffered, Arrow would hold a whole row group, which may be the whole file.
-            self._file = parquet.ParquetFile(stream, buffer_size=1 << 16, pre_buffer=False)
+            self._file = parquet.ParquetFile(
+                stream, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True
+            )
             self._header = self._file.schema_arrow.names
             check_width(source, len(self._header))
             first = next(self._file.iter_batches(SAMPLE_ROWS, use_threads=False), None)

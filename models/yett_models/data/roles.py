@@ -2,8 +2,8 @@
 
 import re
 
-from yett_models.data.labels import LABEL_NAMES, USUAL_BENIGN, class_key
-from yett_models.data.spelling import is_text, name_key, parse_number, quote
+from yett_models.data.labels import LABEL_NAMES, USUAL_BENIGN
+from yett_models.data.spelling import category_key, is_text, name_key, parse_number, quote
 from yett_models.data.table import Table
 from yett_models.errors import DataError
 
@@ -22,7 +22,7 @@ _NAMED = {
     ADDRESS: rf"(ipv?[46]?|eth)?{_END}?(ip|mac|ipaddr|ipaddress|macaddress|addr|address|hostname)"
     r"|(ipv?[46]?|eth)(src|dst)(host)?|id(orig|resp)h|(host|device|user)id|simillarhttp",
     SOURCE_PORT: rf"(l4|tcp|udp)?{_SOURCE}(port|pt)|idorigp",
-    TIMESTAMP: r"ts|time|date|datetime|.*timestamp|[sl]time|(start|end|last)(time|date)"
+    TIMESTAMP: r"ts|when|time|date|datetime|.*timestamp|[sl]time|(start|end|last)(time|date)"
     r"|(date)?(first|last)seen|frametime(epoch)?|flow(start|end)(milliseconds)?",
     GIVE_AWAY: r"(detailed|binary|multi|sub|attack|class|true)?labels?|class"
     r"|difficulty(level|score)?"
@@ -59,9 +59,10 @@ def find_label(table: Table, excluded: set[int]) -> int:
         (last in texts or _whole(table.sample[last])) if table.positional else texts == [last]
     )
     guesses = [
-        [table.kdd_label] if table.kdd_label in columns else [],
-        *([n for n in columns if name_key(table.names[n]) in names] for names in LABEL_NAMES),
-        [n for n in texts if USUAL_BENIGN.intersection(map(class_key, table.sample[n]))],
+        [n for n in columns if name_key(table.names[n]) in LABEL_NAMES[0]],
+        [n for n in columns if n == table.kdd_label],
+        [n for n in columns if name_key(table.names[n]) in LABEL_NAMES[1]],
+        [n for n in texts if USUAL_BENIGN.intersection(map(category_key, table.sample[n]))],
         [last] if ends_with_classes else [],
     ]
     for guess in guesses:
@@ -77,4 +78,4 @@ def find_label(table: Table, excluded: set[int]) -> int:
 
 
 def _whole(cells: list[str]) -> bool:
-    return all(parse_number(cell) is None or "." not in class_key(cell) for cell in cells)
+    return all(parse_number(cell) is None or "." not in category_key(cell) for cell in cells)

@@ -53,8 +53,7 @@ def open_tables(paths: Paths) -> Iterator[Opened]:
         with ExitStack() as stack:
             with reading(name):
                 file = stack.enter_context(Path(name).open("rb"))
-            position = (lambda f=file, n=size: f.tell() / n) if size else (lambda: 0.0)
-            for table in _unpack(name, file, position, _MAX_NESTING):
+            for table in _unpack(name, file, _share(file, 0, size), _MAX_NESTING):
                 yield Opened(table, _overall(table, before / total, size / total))
         before += size
 
@@ -73,7 +72,7 @@ def _unpack(source: str, stream: Any, done: Callable[[], float], depth: int) -> 
         with gzip.open(stream) as unzipped:
             yield from _unpack(source, unzipped, done, depth - 1)
     elif magic.startswith((b"PK\x03\x04", b"PK\x05\x06")) and depth:
-        yield from _members(source, stream, done, depth - 1)
+        yield from _members(source, stream, depth - 1)
     elif magic.startswith((b"PAR1\x15", b"PAR1\x00")) or magic == b"PAR1":
         from yett_models.data.parquet import ParquetTable  # slow to import
 
@@ -82,7 +81,7 @@ def _unpack(source: str, stream: Any, done: Callable[[], float], depth: int) -> 
         yield TextTable(source, stream, done)
 
 
-def _members(source: str, stream: Any, done: Callable[[], float], depth: int) -> Iterator[Table]:
+def _members(source: str, stream: Any, depth: int) -> Iterator[Table]:
     if not stream.seekable():
         raise DataError(f"{source} is a zip archive, which cannot be read from a pipe")
     with reading(source):
@@ -93,6 +92,7 @@ def _members(source: str, stream: Any, done: Callable[[], float], depth: int) ->
         members = [member for member in archive.infolist() if _may_be_table(member)]
         if not members:
             raise DataError(f"{source} holds no table")
+        total, before = max(1, sum(member.file_size for member in members)), 0
         for member in members:
             name = f"{source} ({member.filename!r})" if len(members) > 1 else source
             if member.flag_bits & _ZIP_ENCRYPTED:
@@ -100,7 +100,13 @@ def _members(source: str, stream: Any, done: Callable[[], float], depth: int) ->
             with reading(name):
                 unzipped = archive.open(member)
             with unzipped:
-                yield from _unpack(name, unzipped, done, depth)
+                yield from _unpack(name, unzipped, _share(unzipped, before, total), depth)
+            before += member.file_size
+
+
+def _share(stream: Any, before: int, total: int) -> Callable[[], float]:
+    """How far reading has got. A pipe has no size, and stays at zero."""
+    return lambda: (before + stream.tell()) / total if total else 0.0
 
 
 def _may_be_table(member: zipfile.ZipInfo) -> bool:

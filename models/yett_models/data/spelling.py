@@ -60,10 +60,11 @@ def spell_number(number: float) -> str:
 
 def tidy(cell: str) -> str:
     """A category as it is shown: trimmed, with 6.0 as 6, and empty if it is missing."""
+    cell = cell.strip().rstrip(". ")  # KDD'99 ends its labels with a dot
     number = parse_number(cell)
     if number is not None and not math.isnan(number):
         return spell_number(number)
-    return "" if _fold(cell) in MISSING_WORDS else unicodedata.normalize("NFC", cell.strip())
+    return "" if _fold(cell) in MISSING_WORDS else unicodedata.normalize("NFC", cell)
 
 
 def category_key(cell: str) -> str:

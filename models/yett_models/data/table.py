@@ -63,18 +63,17 @@ class Table(ABC):
         if kdd.has_shape(sample) and not kdd.features_among(names):
             names[:last] = kdd.FEATURES
             self.positional = False
-        self.is_kdd = kdd.features_among(names) == last
-        if self.is_kdd:
+        if kdd.features_among(names) == last:
             self._name_kdd_extras(names)
         self.rename([name or positional_name(column) for column, name in enumerate(names)])
 
     def _name_kdd_extras(self, names: list[str]) -> None:
         label = 1 + max(n for n, name in enumerate(names) if kdd.features_among([name]))
         extras = len(names) - label
-        if extras in (1, 2) and kdd.holds_labels(self.sample[label]):
+        if extras in (1, 2) and kdd.holds_labels(names[label], self.sample[label]):
             self.kdd_label = label
             names[label] = names[label] or "label"
-            if extras == 2 and not kdd.holds_labels(self.sample[-1]):
+            if extras == 2 and kdd.holds_difficulty(self.sample[-1]):
                 self.kdd_difficulty = label + 1
                 names[-1] = names[-1] or "difficulty"
 

@@ -9,24 +9,34 @@ import logging
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
 from yett_models.data.columns import Words, from_arrow
-from yett_models.data.labels import MAX_CLASSES, class_key
+from yett_models.data.labels import MAX_CLASSES
 from yett_models.data.layout import QuotingError, Row, find_layout, repeats_header, split_rows
-from yett_models.data.spelling import MISSING_WORDS, is_text, name_key, parse_number, quote
+from yett_models.data.spelling import (
+    MISSING_WORDS,
+    category_key,
+    is_text,
+    name_key,
+    parse_number,
+    quote,
+)
 from yett_models.data.table import Batch, Table, reading
 from yett_models.errors import DataError
 
 log = logging.getLogger(__name__)
 
-BLOCK_CHARACTERS = 1 << 21
+BLOCK_CHARACTERS = 1 << 20
 MAX_LINE_CHARACTERS = 1 << 20
 
+_PARSERS = 2
 _WORDS = pa.dictionary(pa.int32(), pa.string())
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+,\d+(e[-+]?\d+)?\s*", re.IGNORECASE)
 _GROUPED_BY_POINT = re.compile(r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*")
@@ -37,12 +47,19 @@ _PLAIN_NUMBER = re.compile(
 _TOTALS = {"total", "totals", "total:", "grandtotal"}
 
 
+class _Block(NamedTuple):
+    text: str
+    lines: range
+    done: float
+    last: bool = False
+
+
 class TextTable(Table):
     unit = "line"
 
     def __init__(self, source: str, stream: IO[bytes], done: Callable[[], float]) -> None:
         self.source = source
-        self._done = done
+        self._position, self._done = done, 0.0
         # Escapes keep labels apart that replacement characters would merge.
         self._text = io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace")
         self._head = self._read(MAX_LINE_CHARACTERS)
@@ -56,7 +73,7 @@ class TextTable(Table):
         self._endings: set[str] = set()
 
     def done(self) -> float:
-        return self._done()
+        return self._done
 
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
         try:
@@ -72,27 +89,41 @@ class TextTable(Table):
             return self._text.read(characters)
 
     def _parse(self, wanted: Sequence[int]) -> Iterator[Batch]:
+        """Arrow works ahead on threads, while the caller uses the batches before."""
+        with ThreadPoolExecutor(_PARSERS) as parsers:
+            jobs = (
+                (block, parsers.submit(self._parse_regular, block, wanted))
+                for block in self._blocks()
+            )
+            waiting = deque(islice(jobs, _PARSERS))
+            while waiting:
+                block, job = waiting.popleft()
+                batch = job.result()
+                waiting.extend(islice(jobs, 1))
+                if batch is None:
+                    split = self._last_rows if block.last else self._split
+                    batch = self._gather(split(block.text, block.lines.start), wanted)
+                self._done = block.done
+                yield batch
+
+    def _blocks(self) -> Iterator[_Block]:
         line = self._layout.first_line
         pending = "".join(self._head.split("\n", line - 1)[line - 1 :])
-        more = self._read(BLOCK_CHARACTERS - MAX_LINE_CHARACTERS)
         while True:
-            pending += more
-            # Reading ahead lets a damaged archive fail as such, before its last rows are judged.
-            more = self._read(BLOCK_CHARACTERS)
             end = self._end_of_block(pending)
-            block, pending = pending[:end], pending[end:]
-            if block:
-                lines = range(line, line + block.count("\n"))
-                batch = self._parse_regular(block, lines, wanted)
-                yield batch or self._gather(self._split(block, line), wanted)
+            text, pending = pending[:end], pending[end:]
+            if text:
+                lines = range(line, line + text.count("\n"))
+                yield _Block(text, lines, self._position())
                 line = lines.stop
             if len(pending) > MAX_LINE_CHARACTERS:
                 raise DataError(
                     f"{self.source}, line {line} is longer than {MAX_LINE_CHARACTERS:,} characters"
                 )
-            if not more:
-                yield self._gather(self._last_rows(pending, line), wanted)
+            if not (more := self._read(BLOCK_CHARACTERS)):
+                yield _Block(pending, range(line, line + 1), self._position(), last=True)
                 return
+            pending += more
 
     def _end_of_block(self, text: str) -> int:
         """Where the last row starts. It waits for more text, as it may be the file's last."""
@@ -109,19 +140,19 @@ class TextTable(Table):
                     return text.rfind("\n") + 1  # it never closes, as parsing will report
         return end
 
-    def _parse_regular(self, block: str, lines: range, wanted: Sequence[int]) -> Batch | None:
+    def _parse_regular(self, block: _Block, wanted: Sequence[int]) -> Batch | None:
         """Arrow's reading of a block, or None if it holds anything but one data row a line."""
-        layout = self._layout
+        layout, (text, lines, _, last) = self._layout, block
         # Arrow takes a quote after a space as text, and closes an open one at the block's end.
-        if '"' in block and (f'{layout.separator} "' in block or block.count('"') % 2):
+        if last or ('"' in text and (f'{layout.separator} "' in text or text.count('"') % 2)):
             return None
         types = {str(n): _WORDS if n in self._textual else pa.float64() for n in wanted}
         try:
             table = csv.read_csv(
-                pa.py_buffer(block.encode()),
+                pa.py_buffer(text.encode()),
                 csv.ReadOptions(
                     column_names=list(map(str, range(layout.fields))),
-                    block_size=16 * BLOCK_CHARACTERS,
+                    block_size=1 << 25,
                     use_threads=False,
                 ),
                 csv.ParseOptions(delimiter=layout.separator),
@@ -143,7 +174,7 @@ class TextTable(Table):
             name = self._layout.header[n] if self._layout.header else ""
             if isinstance(column, Words):
                 others = {"", name_key(name)}
-                suspect &= column.map(lambda cell, others=others: name_key(cell) in others, bool)
+                suspect &= np.array([name_key(w) in others for w in column.distinct])[column.index]
             elif (number := parse_number(name)) is not None:
                 suspect &= np.isnan(column) | (column == number)
             else:
@@ -172,7 +203,7 @@ class TextTable(Table):
         if column is None or len(self._endings) > MAX_CLASSES:
             return
         if isinstance(column, Words):
-            self._endings.update(map(class_key, column.distinct))
+            self._endings.update(map(category_key, column.distinct))
         else:
             self._endings.update(["0", ""] if np.isnan(column).any() else ["0"])
 
@@ -203,7 +234,7 @@ class TextTable(Table):
 
     def _ends_midway(self, cell: str) -> bool:
         """Whether a last cell is new to its column, and the start of one seen there."""
-        key = class_key(cell)
+        key = category_key(cell)
         return (
             (is_text(cell) or not cell.strip())
             and key not in self._endings
