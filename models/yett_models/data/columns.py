@@ -12,6 +12,8 @@ from numpy.typing import DTypeLike, NDArray
 from yett_models.codes import Floats
 from yett_models.data.spelling import parse_number, spell_number
 
+_TICKS_PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
 
 @dataclass(frozen=True, eq=False)
 class Words:
@@ -83,7 +85,8 @@ def from_arrow(array: pa.Array | pa.ChunkedArray) -> Column:
         index = _to_numpy(indices, np.int32, len(distinct))
         return Words([*distinct, ""] if array.null_count else distinct, index)
     if pa.types.is_duration(kind):
-        return from_arrow(array.cast(pa.int64()))
+        ticks = array.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return _to_numpy(ticks, np.float64, np.nan) / _TICKS_PER_SECOND[kind.unit]
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return from_arrow(array.cast(pa.float64(), safe=False))
     try:

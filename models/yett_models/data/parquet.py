@@ -30,7 +30,7 @@ class ParquetTable(Table):
         self._rows_read = 0
 
     def done(self) -> float:
-        return self._rows_read / self._file.metadata.num_rows
+        return self._rows_read / max(1, self._file.metadata.num_rows)
 
     def _batches(self, wanted: Sequence[int]) -> Iterator[Batch]:
         # Arrow selects columns by name, and takes a dot in one as a path.
@@ -46,3 +46,5 @@ class ParquetTable(Table):
                 self._rows_read += len(rows)
                 if len(rows):
                     yield Batch(self, columns, range(first, first + len(rows)))
+            if self._rows_read != self._file.metadata.num_rows:
+                raise EOFError

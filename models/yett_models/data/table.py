@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
-from gzip import BadGzipFile
+from lzma import LZMAError
 from zipfile import BadZipFile
 
 import pyarrow as pa
@@ -19,6 +19,8 @@ from yett_models.errors import DataError
 
 MAX_COLUMNS = 4096
 SAMPLE_ROWS = 100
+
+_DAMAGE = (EOFError, UnicodeError, zlib.error, LZMAError, BadZipFile, pa.ArrowException)
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,9 +146,9 @@ def reading(source: str) -> Iterator[None]:
     """Turn the failures of files, archives and Parquet into errors that name the source."""
     try:
         yield
-    except (EOFError, zlib.error, BadGzipFile, BadZipFile, pa.ArrowInvalid, OSError) as error:
+    except NotImplementedError as error:  # a rare compression method, in a zip or in Parquet
+        raise DataError(f"cannot read {source}: {error}") from error
+    except (OSError, *_DAMAGE) as error:
         if isinstance(error, OSError) and error.strerror:
             raise DataError(f"cannot read {source}: {error.strerror}") from error
         raise DataError(f"{source} is cut short or damaged; copy or download it again") from error
-    except NotImplementedError as error:  # a rare compression method, in a zip or in Parquet
-        raise DataError(f"cannot read {source}: {error}") from error

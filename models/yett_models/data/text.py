@@ -1,6 +1,6 @@
 """Reading separated text in blocks of whole lines.
 
-Arrow parses a block in which every line is one regular row. Any other block goes through the
+Arrow parses a block in which every line is one regular row, or empty. Any other block goes through the
 `csv` module, which is slower but knows each row's line.
 """
 
@@ -10,7 +10,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import compress, islice
 from typing import IO, NamedTuple
 
 import numpy as np
@@ -162,9 +162,12 @@ class TextTable(Table):
             )
         except pa.ArrowInvalid:
             return None
-        if table.num_rows != len(lines):
+        places: Sequence[int] = lines
+        if table.num_rows != len(lines):  # Arrow skips empty lines
+            places = list(compress(lines, text.split("\n")))
+        if table.num_rows != len(places) or not places:
             return None
-        batch = Batch(self, {n: from_arrow(table[str(n)]) for n in wanted}, lines)
+        batch = Batch(self, {n: from_arrow(table[str(n)]) for n in wanted}, places)
         return None if self._may_hold_other_rows(batch) else batch
 
     def _may_hold_other_rows(self, batch: Batch) -> bool:
