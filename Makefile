@@ -4,7 +4,7 @@ PYTHON ?= python3
 WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: help setup demo test test-full lint demo-model tools
+.PHONY: help setup demo test test-full lint demo-model docs tools
 .DELETE_ON_ERROR:
 
 help:
@@ -13,6 +13,7 @@ help:
 	@echo "make test-full   also the long tests"
 	@echo "make setup       only the set-up; leaves $(BIN)/yett with every extra"
 	@echo "make demo-model  retrain the model that the demo ships"
+	@echo "make docs        refresh the command reference in docs/cli.md"
 
 demo: .venv/has-base
 	$(BIN)/yett demo
@@ -33,6 +34,9 @@ test-full: lint
 
 demo-model: setup
 	$(BIN)/python -m yett.demo
+
+docs: .venv/has-base
+	$(BIN)/python -m yett.cli.manual docs/cli.md
 
 tools:
 	@PYTHON="$(PYTHON)" sh scripts/install-tools.sh

@@ -4,7 +4,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from itertools import chain
 
 from yett.device import Device, connect
@@ -47,7 +47,6 @@ def detect(
     )
     tally = Tally()
     with ExitStack() as stack:
-        stack.enter_context(closing(chunks))
         # Most bad files show it at once, and should not have to wait for a simulator.
         first = next(chunks, None)
         if first is None:

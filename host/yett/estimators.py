@@ -18,7 +18,8 @@ from yett.provenance import with_data
 from yett.summary import benign_labels
 from yett_models.codes import Floats
 from yett_models.data import dataset_from_frame, values_from_frame
-from yett_models.data.labels import benign_classes, class_key
+from yett_models.data.labels import benign_classes
+from yett_models.data.spelling import category_key
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
 from yett_models.lattice.integer import Interpolation
@@ -80,7 +81,8 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         from yett_models.lattice.training import train_lattice
 
         chosen = {field.name: getattr(self, field.name) for field in fields(LatticeOptions)}
-        options = LatticeOptions(**chosen | {"monotonic": dict(self.monotonic or {})})
+        chosen["monotonic"] = dict(self.monotonic or {})
+        options = LatticeOptions(**chosen)
         named = [] if self.benign is None else list(map(str, np.atleast_1d(self.benign)))
         if isinstance(X, Dataset) != (y is None):
             raise DataError("fit takes X and y, or a Dataset alone")
@@ -90,10 +92,10 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         model = with_data(train_lattice(dataset, options), dataset)
         if y is not None and len(dataset.classes) == 2:
             spellings = {
-                class_key(str(label)): label for label in dict.fromkeys(np.ravel(y).tolist())
+                category_key(str(label)): label for label in dict.fromkeys(np.ravel(y).tolist())
             }
             pair = sorted(dataset.classes, key=lambda name: name not in dataset.benign)
-            answers = [spellings[class_key(name)] for name in pair]
+            answers = [spellings[category_key(name)] for name in pair]
             model = replace(model, provenance=model.provenance | {"predictions": answers})
         return self._adopt(model)
 

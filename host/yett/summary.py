@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from yett_models.data import kdd
 from yett_models.data.columns import as_words, from_arrow
-from yett_models.data.labels import MAX_CLASSES, benign_classes, class_key
-from yett_models.data.spelling import quote
+from yett_models.data.labels import MAX_CLASSES, benign_classes
+from yett_models.data.spelling import category_key, quote
 from yett_models.errors import DataError
 from yett_models.model import Model
 
@@ -90,7 +90,7 @@ class Tally:
         flagged = np.bincount(column.index[attack], minlength=len(names)).tolist()
         for name, count in zip(names, map(Count, rows, flagged), strict=True):
             if name and count.rows:
-                name = self._spellings.setdefault(class_key(name), name)
+                name = self._spellings.setdefault(category_key(name), name)
                 self._labels[name] = self._labels.get(name, Count()) + count
         if len(self._labels) > MAX_CLASSES:
             raise DataError(
@@ -134,8 +134,8 @@ def benign_labels(
             if not benign_classes(labels, [name]):
                 log.warning("no row has the benign label %s, among %s", quote(name), _list(labels))
         return benign_classes(labels, named)
-    trained = {class_key(name) for name in model.provenance.get("data", {}).get("classes", ())}
-    trained_benign = {class_key(name) for name in model.benign}
+    trained = {category_key(name) for name in model.provenance.get("data", {}).get("classes", ())}
+    trained_benign = {category_key(name) for name in model.benign}
     trained_attacks = trained - trained_benign
     usual = benign_classes(labels)
     if trained_benign & _ATTACK_FLAGS:
@@ -143,11 +143,11 @@ def benign_labels(
     benign = tuple(
         name
         for name in labels
-        if class_key(name) in trained_benign
-        or (name in usual and class_key(name) not in trained_attacks)
+        if category_key(name) in trained_benign
+        or (name in usual and category_key(name) not in trained_attacks)
     )
     known_attacks = trained_attacks | _ATTACK_FLAGS
-    if benign or all(class_key(n) in known_attacks or kdd.attack_category(n) for n in labels):
+    if benign or all(category_key(n) in known_attacks or kdd.attack_category(n) for n in labels):
         return benign
     log.warning(
         "none of the labels (%s) is known to be benign, so there is no accuracy or recall; "

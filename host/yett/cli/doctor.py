@@ -50,7 +50,7 @@ def run(arguments: Namespace, report: Report) -> None:
 
 def lines(result: Result) -> Iterator[str]:
     rows = [(tool["name"], tool["found"], tool["purpose"]) for tool in result["tools"]]
-    rows += [(*package, "trains and imports lattices") for package in result["training"].items()]
+    rows += [(name, found, "trains lattices") for name, found in result["training"].items()]
     yield f"yett {result['yett']} on Python {result['python']}"
     yield ""
     yield from table(("ok" if found else "missing", name, found, why) for name, found, why in rows)

@@ -71,9 +71,10 @@ def run(arguments: Namespace, report: Report) -> None:
 def lines(result: Result) -> Iterator[str]:
     data, validation = result["data"], result["validation"]
     yield f"wrote {result['output']}: {engine(result['engine']).headline(result['structure'])}"
-    yield f"label {result['label']}: {len(data['classes'])} classes, benign: {cell(result['benign'])}"
+    benign = cell(result["benign"])
+    yield f"labels from {result['label']}: {len(data['classes'])} classes; benign: {benign}"
     for name, reason in data["left_out"].items():
-        yield f"left out {name}: {reason}"
+        yield f"left out {name}, which {reason}"
     if unused := result["features"]["left_out"]:
         yield f"features selected: {cell(result['features']['selected'])}"
         yield f"features not selected: {cell(unused)}"

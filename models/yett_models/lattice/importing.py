@@ -140,11 +140,12 @@ def _inputs(
 def _read(data: Sequence[FilePath], inputs: list[Input]) -> Floats:
     """The values of the data's first rows. Labels are not needed."""
     schema = Schema(tuple(source.feature() for source in inputs))
-    converter, blocks = Converter(schema), []
+    converter = Converter(schema)
+    blocks: list[Floats] = []
     for table, _ in open_tables(data):
         positions = match_columns(table, schema.names, "the model")
         for batch in table.read(positions):
-            if sum(map(len, blocks)) >= MAX_ROWS:
+            if sum(len(block) for block in blocks) >= MAX_ROWS:
                 break
             blocks.append(converter.checked_values(batch, positions))
     values = np.concatenate(blocks)
@@ -233,7 +234,8 @@ def _natural_threshold(score: Score, loss: str, outputs: Floats) -> tuple[float,
     if "crossentropy" in loss or loss == '"bce"':
         return 0.5, "the model's loss takes probabilities"
     # A fit by squared error overshoots its targets a little.
-    if (outputs.min() > -0.25 and outputs.max() < 1.25) or "squarederror" in loss or loss == '"mse"':
+    near_unit_range = outputs.min() > -0.25 and outputs.max() < 1.25
+    if near_unit_range or "squarederror" in loss or loss == '"mse"':
         return 0.5, "the model's output looks like a probability"
     return 0.0, "the model's output looks like a logit"
 

@@ -133,7 +133,7 @@ def _vetted(node: Any) -> Any:
         return node
     if "class_name" not in node:
         return {k: _vetted(v) for k, v in node.items() if not k.endswith(_TRAINING_ONLY)}
-    kind, config = node["class_name"], node.get("config")
+    kind, config = node["class_name"], node.get("config") or {}
     if kind == "__tuple__":
         return _vetted(node["items"] if "items" in node else config["value"])
     if kind == "__numpy__":

@@ -63,7 +63,9 @@ class NumericInput:
         step = 2 ** math.ceil(math.log2(max(span / MAX_STEPS, 1)))
         positions = feature.position(values)
         ranks = np.linspace(0, 1, len(self.keypoints))
-        ends = np.interp(feature.value(positions + [[-step], [step]]), self.keypoints, ranks)
+        ends = np.interp(
+            feature.value(np.add.outer([-step, step], positions)), self.keypoints, ranks
+        )
         blur = np.mean((ends[1] - ends[0]) ** 2)
         if self.marker is not None:
             distances = np.abs(positions - feature.position(self.marker))

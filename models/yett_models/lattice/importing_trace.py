@@ -18,7 +18,7 @@ from yett_models.lattice.importing_parts import Buckets, Curve, Raw, Score, Sigm
 from yett_models.lattice.integer import MAX_RANK
 from yett_models.lattice.tensorflow import load_tensorflow
 
-Symbols = NDArray[np.object_]
+Symbols = NDArray[Any]
 
 
 class _Refusal(Exception):

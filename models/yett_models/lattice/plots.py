@@ -22,7 +22,7 @@ MAX_CATEGORIES = 12
 _COLUMNS = 6
 _CELL_INCHES = (3.1, 2.8)
 _HEADING_INCHES = 0.9
-_LEGEND_ENTRIES = 8
+_COLOURS = 10
 _LABEL_CHARACTERS = 28
 
 Readers = list[tuple[int, Calibrator]]
@@ -35,7 +35,7 @@ def plot_model(model: Model) -> Figure:
     page = _Page(len(shown), len(floating.vertices))
 
     page.heading(
-        f"Calibrators of {len(shown)} of the {len(ranked)} features in use, most influential first",
+        f"Calibrators of the {len(shown)} most influential features, in that order",
         "A line maps raw values to a place on one lattice's axis, from low (0) to high (1). "
         "The legend numbers the lattices, and a cross marks a missing value.",
     )
@@ -93,13 +93,17 @@ class _Page:
 def _draw_feature(axes: Axes, feature: Feature, readers: Readers) -> None:
     draw = _draw_categories if feature.categorical else _draw_curves
     gap = draw(axes, feature, readers)
-    for line, (_, calibrator) in zip(list(axes.lines), readers, strict=True):
+    lines = list(axes.lines)
+    for line in lines[_COLOURS:]:
+        line.set(color="lightgrey", zorder=1)
+    for line, (_, calibrator) in zip(lines, readers, strict=True):
         axes.plot(gap, calibrator.missing, "x", color=line.get_color())
-    axes.set(ylim=(-0.05, 1.05), yticks=[0, 0.5, 1])
+    axes.set(ylim=(-0.05, 1.3), yticks=[0, 0.5, 1])
     axes.set_title(_shown(feature.name), fontsize=10, parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
-    if len(readers) <= _LEGEND_ENTRIES:
-        axes.legend(fontsize=7, ncols=4, handlelength=0.8, columnspacing=0.6, framealpha=0.5)
+    axes.spines["left"].set_bounds(-0.05, 1)
+    compact = {"handlelength": 0.8, "columnspacing": 0.8, "borderaxespad": 0, "frameon": False}
+    axes.legend(handles=lines[:_COLOURS], loc="upper center", fontsize=7, ncols=5, **compact)
 
 
 def _draw_curves(axes: Axes, feature: Feature, readers: Readers) -> float:
@@ -132,8 +136,9 @@ def _draw_categories(axes: Axes, feature: Feature, readers: Readers) -> float:
     labels = [_shown(names[index], _LABEL_CHARACTERS // 2) for index in chosen]
     axes.set_xticks(range(len(chosen)), labels, rotation=50, ha="right", parse_math=False)
     if len(chosen) < len(names):
-        note = f"the {MAX_CATEGORIES} most telling of {len(names) - 1}"
-        axes.text(1, 1, note, size=7, ha="right", va="center", transform=axes.transAxes)
+        axes.set_xlabel(
+            f"the {MAX_CATEGORIES} most telling of {len(names) - 1}", size=7, labelpad=0
+        )
     return -1.0
 
 
@@ -141,7 +146,7 @@ def _draw_lattice(axes: Axes, names: list[str], vertices: Floats, norm: Centered
     """Every vertex, in a grid: the first half of the axes pick the row, and the rest the column."""
     down, across = names[: len(names) // 2], names[len(names) // 2 :]
     grid = vertices.reshape(1 << len(down), -1)
-    axes.imshow(grid, cmap="coolwarm", norm=norm, aspect="auto")
+    axes.imshow(grid, cmap="coolwarm", norm=norm, aspect="auto", alpha=0.75)
     for axis, group in ((axes.yaxis, down), (axes.xaxis, across)):
         corners = ["".join(corner) for corner in product("LH", repeat=len(group))]
         axis.set_ticks(range(len(corners)), corners, fontsize=8 if len(corners) <= 4 else 6)
