@@ -66,13 +66,18 @@ class Layout:
     decimal_comma: bool
 
 
+def is_blank(cell: str) -> bool:
+    """Dashes count as blank, so that a rule under the header is not a row."""
+    return not cell.strip().strip("-")
+
+
 def split_rows(text: str, separator: str, first_line: int = 1) -> Iterator[Row]:
     """The rows that are not blank, with the lines that each takes."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     line = first_line
     try:
         for cells in reader:
-            if any(map(str.strip, cells)):
+            if not all(map(is_blank, cells)):
                 yield Row(line, first_line + reader.line_num - 1, cells)
             line = first_line + reader.line_num
     except csv.Error as error:

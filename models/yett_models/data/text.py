@@ -1,7 +1,7 @@
 """Reading separated text in blocks of whole lines.
 
-Arrow parses a block in which every line is one regular row, or empty. Any other block goes through the
-`csv` module, which is slower but knows each row's line.
+Arrow parses a block in which every line is one regular row, or empty. Any other block goes
+through the `csv` module, which is slower but knows each row's line.
 """
 
 import io
@@ -19,7 +19,14 @@ from pyarrow import csv
 
 from yett_models.data.columns import Words, from_arrow
 from yett_models.data.labels import MAX_CLASSES
-from yett_models.data.layout import QuotingError, Row, find_layout, repeats_header, split_rows
+from yett_models.data.layout import (
+    QuotingError,
+    Row,
+    find_layout,
+    is_blank,
+    repeats_header,
+    split_rows,
+)
 from yett_models.data.spelling import (
     MISSING_WORDS,
     category_key,
@@ -176,8 +183,9 @@ class TextTable(Table):
         for n, column in batch.columns.items():
             name = self._layout.header[n] if self._layout.header else ""
             if isinstance(column, Words):
-                others = {"", name_key(name)}
-                suspect &= np.array([name_key(w) in others for w in column.distinct])[column.index]
+                key = name_key(name)
+                other = [is_blank(word) or name_key(word) == key for word in column.distinct]
+                suspect &= np.array(other)[column.index]
             elif (number := parse_number(name)) is not None:
                 suspect &= np.isnan(column) | (column == number)
             else:

@@ -80,6 +80,7 @@ SAVED = {
     "padded title": "Flows,,,\nRows:,300,,\n,,,\n" + table(),
     "separator line": "sep=;\n" + table(separator=";"),
     "group names": "kind,size,size,kind\n" + table(),
+    "rule": table([]) + "---,-,-,\n" + table(header=None),
     "blank rows": with_middle("\n  \n") + "\n\n",
     "bare separators": with_middle(",,,\n") + ",,,\n" * 2000,
     "header again": with_middle(table([])),
