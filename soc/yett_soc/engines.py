@@ -32,7 +32,8 @@ class Engines(LiteXModule):
 
     def __init__(self, capacities: Sequence[Capacity], words: stream.Endpoint) -> None:
         self.bus = bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
-        self.record_in, self.verdict_out = Signal(), Signal()
+        self.record_in = Signal()
+        self.verdict_out = Signal()
 
         self.route = CSRStorage(2, name="route")
         self.selected = CSRStorage(bits_for(len(capacities) - 1), name="selected")

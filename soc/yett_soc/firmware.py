@@ -15,7 +15,11 @@ from yett_soc.soc import YettSoC
 from yett_soc.tools import RISCV_PREFIX
 
 SOURCES = Path(yett_firmware.__file__).parent
-FLAGS = ["-march=rv32im_zicsr", "-mabi=ilp32", "-std=c11", "-O2", "-Wall", "-Wextra", "-Werror", "-ffreestanding", "-nostdlib", "-ffunction-sections", "-Wl,--gc-sections", "-Wl,--fatal-warnings"]
+FLAGS = [
+    *("-march=rv32im_zicsr", "-mabi=ilp32", "-std=c11", "-O2", "-ffreestanding", "-nostdlib"),
+    *("-Wall", "-Wextra", "-Werror", "-Wl,--fatal-warnings"),
+    *("-ffunction-sections", "-Wl,--gc-sections"),
+]
 
 
 def build_firmware(soc: YettSoC, folder: Path) -> list[int]:
@@ -25,7 +29,7 @@ def build_firmware(soc: YettSoC, folder: Path) -> list[int]:
     memory = "".join(f"  {n} : ORIGIN = {r.origin:#x}, LENGTH = {r.size:#x}\n" for n, r in regions)
     (folder / "memory.ld").write_text(f"MEMORY {{\n{memory}}}\n")
     sources = sorted([*SOURCES.glob("*.c"), *SOURCES.glob("*.S")])
-    link = ["-I.", "-L.", "-T", SOURCES / "firmware.ld", "-o", "firmware.elf"]
+    link = ["-I.", "-L.", "-T", str(SOURCES / "firmware.ld"), "-o", "firmware.elf"]
     run_tool([RISCV_PREFIX + "gcc", *FLAGS, *link, *sources], "compiling the firmware", folder)
     extract = [RISCV_PREFIX + "objcopy", "-O", "binary", "firmware.elf", "firmware.bin"]
     run_tool(extract, "extracting the firmware", folder)
@@ -52,10 +56,11 @@ def _header(soc: YettSoC) -> Iterator[str]:
 
     yield f"#define INBOX (*(volatile uint32_t *){soc.bus.regions['inbox'].origin:#x}u)"
     for bank, region in soc.csr.regions.items():
-        yield f"#define {bank.upper()}_REGISTERS ((volatile uint32_t *){region.origin:#x}u)"
+        prefix = bank.upper()
+        yield f"#define {prefix}_REGISTERS ((volatile uint32_t *){region.origin:#x}u)"
         offset = 0
         for register in region.obj if isinstance(region.obj, list) else ():
-            yield f"#define {bank.upper()}_{register.name.upper()} {bank.upper()}_REGISTERS[{offset}]"
+            yield f"#define {prefix}_{register.name.upper()} {prefix}_REGISTERS[{offset}]"
             offset += -(-register.size // 32)
 
     for kind in (protocol.Command, protocol.Result, Route):

@@ -1,7 +1,6 @@
 """Runs a core's generated Verilog under Verilator, and streams arrays through it."""
 
 import ctypes
-import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -16,6 +15,7 @@ from yett_gateware.image import pack_pairs
 from yett_gateware.loader import Loader
 from yett_models.verdicts import SCORE_BITS
 from yett_soc.cache import cached, run_tool
+from yett_soc.sim.build import without_comments
 
 DRIVER = Path(__file__).with_suffix(".cpp")
 
@@ -59,7 +59,7 @@ def to_verilog(core):
     for name, signal in ports.items():
         signal.name_override = name
     source = verilog.convert(top, set(ports.values()), "core", regular_comb=False).main_source
-    return re.sub(r"//.*", "", source)
+    return without_comments(source)
 
 
 class CoreBench:

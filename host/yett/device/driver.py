@@ -70,7 +70,9 @@ class Driver(Device):
             model.schema.hash,
         )
         session = self._open()
-        session.call(Command.BEGIN, pack(protocol.BEGIN, identity, len(image), zlib.crc32(image)))
+        session.call(
+            Command.BEGIN, pack(protocol.BEGIN, identity, len(image), zlib.crc32(image.data))
+        )
         # The image takes the bank of a model that was only borrowed.
         self._live = self._kept or self._live
         while len(image):

@@ -121,4 +121,5 @@ def _parse_report(payload: bytes) -> Report:
 def _capacities(words: Iterator[int]) -> Iterator[Capacity]:
     for number in words:
         kind = CAPACITIES[number]
-        yield kind(*(type(field.default)(next(words)) for field in fields(kind)))
+        figures = {field: next(words) for field in fields(kind)}
+        yield kind(*(bool(word) if field.type is bool else word for field, word in figures.items()))

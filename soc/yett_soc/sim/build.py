@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from yett_soc import tools
 from yett_soc.cache import cached, run_tool
 from yett_soc.profiles import find_profile
 from yett_soc.protocol import ETHERBONE_PORT
-from yett_soc.sim.config import IP_ADDRESS, MAC_ADDRESS
+from yett_soc.sim.config import IP_ADDRESS, MAC_ADDRESS, UART_CYCLES_PER_BYTE
 
 _LIBRARIES = ("litex", "liteeth", "migen", "pythondata-cpu-vexriscv")
 _SOURCES = {
@@ -42,9 +43,11 @@ def simulator_folder(profile: str, *, debug: bool = False, traced: bool = False)
         logger.info("building the simulator's %s profile; this happens once", profile)
         with tempfile.TemporaryDirectory(prefix="yett-build-") as name:
             work = Path(name)
-            _compile(work, profile, debug, traced)
-            shutil.copytree(work / "modules", folder / "modules")
-            for product in (work / "obj_dir" / "Vsim", work / "csr.csv", *work.glob("*.init")):
+            generate = [sys.executable, "-m", "yett_soc.sim.target", profile, *["--debug"] * debug]
+            run_tool(generate, "generating the SoC", work)
+            shutil.copytree(_package_folder("litex") / "build" / "sim" / "core", work / "core")
+            _compile_plugins(work / "core", folder / "modules")
+            for product in (_verilated(work, traced), work / "csr.csv", *work.glob("*.init")):
                 shutil.copy(product, folder)
 
     return cached("simulators", [configuration, *map(version, _LIBRARIES), *_sources()], build)
@@ -62,34 +65,47 @@ def _sources() -> Iterator[bytes]:
             yield from map(Path.read_bytes, sorted(_package_folder(package).rglob(pattern)))
 
 
-def _compile(work: Path, profile: str, debug: bool, traced: bool) -> None:
-    generate = [sys.executable, "-m", "yett_soc.sim.target", profile, *["--debug"] * debug]
-    run_tool(generate, "generating the SoC", work)
-
-    core = work / "core"
-    shutil.copytree(_package_folder("litex") / "build" / "sim" / "core", core)
-    (work / "modules").mkdir()
-    addresses = [
-        f"-DDEVICE_MAC={MAC_ADDRESS:#x}",
-        f"-DDEVICE_IP={int(IPv4Address(IP_ADDRESS)):#x}",
-        f"-DETHERBONE_PORT={ETHERBONE_PORT}",
-    ]
-    plugin = sorted((Path(__file__).parent / "plugin").glob("*.c"))
-    for name, arguments in {
-        "clocker": [core / "modules" / "clocker" / "clocker.c"],
-        "board": ["-Wall", "-Wextra", "-Werror", *addresses, *plugin],
-    }.items():
-        link = ["-shared", "-fPIC", "-O2", "-isystem", core, "-o", f"modules/{name}.so"]
-        run_tool(["gcc", *link, *arguments, "-ljson-c"], f"compiling the {name} plug-in", work)
-
-    # LiteX always asks for tracing, which keeps every signal alive and slows the simulator.
-    (work / "tracing.vlt").write_text(f"`verilator_config\ntracing_{'on' if traced else 'off'}\n")
-    settings = {
-        "SRC_DIR": core,
-        "CC_SRCS": "--cc tracing.vlt cpu.v sim.v --x-assign fast --x-initial fast",
-        "JOBS": os.cpu_count() or 1,
-        "OPT_LEVEL": "O1 -g0",
-        "OPT_FAST": "-O2",
+def _compile_plugins(core: Path, modules: Path) -> None:
+    constants = {
+        "DEVICE_MAC": MAC_ADDRESS,
+        "DEVICE_IP": int(IPv4Address(IP_ADDRESS)),
+        "ETHERBONE_PORT": ETHERBONE_PORT,
+        "UART_CYCLES_PER_BYTE": UART_CYCLES_PER_BYTE,
     }
-    make = ["make", "-f", "core/Makefile", "sim", *(f"{k}={v}" for k, v in settings.items())]
-    run_tool(make, "compiling the simulator", work)
+    defines = [f"-D{name}={value:#x}" for name, value in constants.items()]
+    board = sorted(map(str, (Path(__file__).parent / "plugin").glob("*.c")))
+    modules.mkdir()
+    for name, arguments in {
+        "clocker": [str(core / "modules" / "clocker" / "clocker.c")],
+        "board": ["-Wall", "-Wextra", "-Werror", *defines, *board],
+    }.items():
+        link = ["-shared", "-fPIC", "-O2", "-isystem", str(core), "-o", f"{name}.so"]
+        run_tool(["gcc", *link, *arguments, "-ljson-c"], f"compiling the {name} plug-in", modules)
+
+
+def _verilated(work: Path, traced: bool) -> Path:
+    """The slow step has its own cache entry. It outlives any change that leaves the Verilog as it
+    is, and the firmware is read at run time."""
+    # LiteX always asks for tracing, which keeps every signal alive and slows the simulator.
+    tracing = f"`verilator_config\ntracing_{'on' if traced else 'off'}\n"
+    settings = [
+        "CC_SRCS=--cc tracing.vlt cpu.v sim.v --x-assign fast --x-initial fast",
+        "OPT_LEVEL=O1 -g0",
+        "OPT_FAST=-O2",
+    ]
+
+    def build(folder: Path) -> None:
+        (work / "tracing.vlt").write_text(tracing)
+        local = [f"SRC_DIR={work / 'core'}", f"JOBS={os.cpu_count() or 1}"]
+        make = ["make", "-f", "core/Makefile", "sim", *settings, *local]
+        run_tool(make, "compiling the simulator", work)
+        shutil.copy(work / "obj_dir" / "Vsim", folder)
+
+    # LiteX's comments hold the date.
+    sources = [(work / name).read_text() for name in ("sim.v", "cpu.v", "sim_init.cpp")]
+    inputs = [tracing, *settings, version("litex"), *map(without_comments, sources)]
+    return cached("verilated", inputs, build) / "Vsim"
+
+
+def without_comments(verilog: str) -> str:
+    return re.sub(r"//.*", "", verilog)

@@ -9,6 +9,8 @@ CLOCK_HZ = 125_000_000
 MAC_ADDRESS = 0x00_00_5E_00_53_01
 IP_ADDRESS = "192.0.2.1"
 
+UART_CYCLES_PER_BYTE = 2
+
 LINKS = ("ethernet", "serial", "console")
 
 

@@ -91,7 +91,7 @@ def main() -> None:
     # Make cannot take a path with a space, and an installation's may have one.
     for source, *_ in soc.platform.sources:
         shutil.copy(source, "cpu.v")
-    soc.platform.build(soc, build_dir=".", run=False)
+    soc.platform.build(soc, build_dir=".", run=False, trace=True)
 
 
 if __name__ == "__main__":

@@ -95,6 +95,9 @@ static int tick(void *session, uint64_t time_ps)
         reset_until = cycle + RESET_CYCLES;
     *reset_pad = cycle < reset_until;
     *trace_pad = traced && !idle;
+    /* What a client sends during power-on waits in its socket. */
+    if (cycle < 2 * RESET_CYCLES)
+        return RC_OK;
     if (*reset_pad | ethernet_tick(&links[ETHERNET], cycle) | serial_tick(&links[SERIAL], cycle) |
         console_tick(&links[CONSOLE]))
         active_at = cycle;

@@ -3,8 +3,6 @@
 
 #include "links.h"
 
-#define CYCLES_PER_BYTE 2
-
 static void transmit(int file, const uint8_t *bytes, size_t count)
 {
     /* With nobody listening, the bytes are lost, as on a wire. */
@@ -28,7 +26,7 @@ bool serial_tick(struct link *link, uint64_t cycle)
         sent_count = 0;
     }
 
-    bool byte_time = cycle % CYCLES_PER_BYTE == 0;
+    bool byte_time = cycle % UART_CYCLES_PER_BYTE == 0;
     /* The PHY registers tx_ready, so it takes effect in the next cycle. */
     accepting = byte_time;
     *link->tx_ready = accepting;
