@@ -1,5 +1,6 @@
 """Estimators that follow scikit-learn's conventions."""
 
+import logging
 from collections.abc import Mapping
 from contextlib import ExitStack
 from copy import deepcopy
@@ -27,6 +28,8 @@ from yett_models.lattice.options import LatticeOptions
 from yett_models.model import Model
 from yett_models.model_file import load_model, save_model
 from yett_models.verdicts import Verdicts
+
+log = logging.getLogger(__name__)
 
 _DEFAULT = LatticeOptions()
 
@@ -87,6 +90,8 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         if isinstance(X, Dataset) != (y is None):
             raise DataError("fit takes X and y, or a Dataset alone")
         dataset = X if y is None else dataset_from_frame(X, y, benign=named)
+        for name, reason in dataset.left_out.items():
+            log.warning("left out %r, which %s", name, reason)
         if named:
             dataset = replace(dataset, benign=benign_classes(dataset.classes, named))
         model = with_data(train_lattice(dataset, options), dataset)

@@ -66,6 +66,8 @@ def lines(result: Result) -> Iterator[str]:
         rows = [(name, n["rows"], n["flagged"]) for name, n in result["labels"].items()]
         yield ""
         yield from table([("label", "rows", "called attack"), *rows], "<>>")
+    else:
+        yield "no true labels were found to compare with; if there are some, give --label COLUMN"
 
 
 def _figures(result: Result) -> Iterator[str]:

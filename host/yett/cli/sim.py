@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from yett.cli.parser import Parser, runs, whole_number
-from yett.cli.text import Report, fields, print_message
+from yett.cli.text import Report, Result, print_message, table
 from yett.outputs import check_output
 
 
@@ -52,7 +52,11 @@ def run(arguments: Namespace, report: Report) -> None:
         }
         # Once it is up, an interrupt is the ordinary way to end it.
         with suppress(KeyboardInterrupt):
-            report(result, fields)
+            report(result, lines)
             print_message("the board is up; Ctrl-C stops it")
             simulator.wait()
     print_message("stopped")
+
+
+def lines(result: Result) -> list[str]:
+    return table((name.replace("_", "."), value) for name, value in result.items())

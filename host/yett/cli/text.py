@@ -19,14 +19,14 @@ class Report:
         if self.as_json:
             self.json(result)
         else:
-            text = "\n".join(map(printable, lines(result)))
+            text = "".join(printable(line) + "\n" for line in lines(result))
             encoding = sys.stdout.encoding
-            print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+            print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
 
     def json(self, result: Result) -> None:
         if not self._printed:
             self._printed = True
-            print(json.dumps(result, indent=2, default=str), flush=True)
+            print(json.dumps(result, indent=2, default=str) + "\n", end="", flush=True)
 
 
 def printable(text: str) -> str:

@@ -3,6 +3,7 @@
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import fields
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from yett.cli.engines import Trainer
@@ -13,6 +14,7 @@ from yett_models.errors import ModelError
 from yett_models.lattice.integer import INTERPOLATIONS, MAX_RANK, MIN_RANK
 from yett_models.lattice.options import LatticeOptions
 from yett_models.lattice.structure import describe
+from yett_models.lattice.tensorflow import load_tensorflow
 from yett_models.model import Model
 
 if TYPE_CHECKING:
@@ -87,6 +89,8 @@ def trainer(arguments: Namespace) -> Trainer:
         options = LatticeOptions(**given)
     except ModelError as error:
         raise UsageError(str(error)) from error
+    if find_spec("tensorflow_lattice") is None:
+        load_tensorflow()  # fails, and says what to install
 
     def train(dataset: Dataset, progress: Callable[[float], None]) -> Model:
         from yett_models.lattice.training import train_lattice
