@@ -67,8 +67,8 @@ class Schema:
 
     @property
     def hash(self) -> int:
-        """Equal where codes mean the same. Category lists only grow, so they stay out of it."""
-        meaning = [(f.name, f.categorical, f.exponent, float(f.offset)) for f in self.features]
+        """Equal where codes mean the same."""
+        meaning = [(f.name, f.categories, f.exponent, float(f.offset)) for f in self.features]
         return zlib.crc32(json.dumps(meaning).encode())
 
     def encode(self, values: Floats) -> Codes:

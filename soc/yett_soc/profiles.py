@@ -30,7 +30,7 @@ class Profile:
 PROFILES = {
     "small": Profile((LatticeCapacity(lattices=32, rank=4),)),
     "sim": Profile((LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),)),
-    "unrolled": Profile((LatticeCapacity(lattices=16, rank=4, parallelism=16),)),
+    "unrolled": Profile((LatticeCapacity(lattices=32, rank=4, parallelism=32, hypercube=False),)),
 }
 
 

@@ -13,7 +13,6 @@ from tests.support.random_models import random_lattice, random_records
 from yett.device import connect
 from yett.simulator import Simulator
 from yett_models.errors import ModelError, ToolError, YettError
-from yett_models.lattice.integer import INTERPOLATIONS
 from yett_soc.cache import cached
 
 RECORDS = random_records(1, 200)
@@ -86,8 +85,8 @@ def test_a_waveform_shows_the_engine_at_work(tmp_path):
 @pytest.mark.full
 def test_the_unrolled_core_runs_in_the_soc():
     with Simulator("unrolled") as board, connect(board.udp) as device:
-        for interpolation in INTERPOLATIONS:
-            model = random_lattice(1, interpolation=interpolation, features=77)
+        for lattices in (32, 5):
+            model = random_lattice(1, lattices, features=77)
             records = random_records(2, 200, 77)
             device.load(model)
             assert (device.detect(records).score == model.judge(records).score).all()

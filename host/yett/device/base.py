@@ -19,6 +19,8 @@ class Device(ABC):
     """A connection. Close it, or use it in a `with` block. It is not safe to share by threads."""
 
     name: str
+    _live: LoadedModel | None = None
+    _kept: LoadedModel | None = None
 
     def load(self, model: Model) -> int:
         """Make a model live, for the device to keep. Returns its version."""
@@ -48,7 +50,7 @@ class Device(ABC):
         self, chunks: Iterable[Codes], progress: Progress | None = None
     ) -> Iterator[Verdicts]:
         """The verdicts of each chunk, in order. It may read ahead. `progress` is given the number
-        of records newly judged. A model may be loaded between two chunks."""
+        of records newly judged. A model with the same schema may be loaded at any time."""
 
     @abstractmethod
     def alerts(self) -> list[Alert]:
@@ -69,16 +71,22 @@ class Device(ABC):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _checked(self, records: Codes, live: LoadedModel | None) -> tuple[Codes, LoadedModel]:
-        if live is None:
-            raise DeviceError(f"{self.name} has no model; load one first")
-        records = np.asarray(records)
-        if records.dtype != np.uint16 or records.shape[1:] != (live.features,):
-            raise DataError(
-                f"records must be rows of {live.features} 16-bit codes, as the model's "
-                f"schema.encode makes them, not {records.dtype} of shape {records.shape}"
-            )
-        return records, live
+    def _checked(self, chunks: Iterable[Codes]) -> Iterator[tuple[Codes, LoadedModel]]:
+        """Each chunk, with the model that is live when it comes."""
+        schema = None
+        for chunk in chunks:
+            records, live = np.asarray(chunk), self._live
+            if live is None:
+                raise DeviceError(f"{self.name} has no model; load one first")
+            schema = schema or live.schema
+            if live.schema != schema:
+                raise DeviceError("a model with another schema was loaded; start a new stream")
+            if records.dtype != np.uint16 or records.shape[1:] != (live.features,):
+                raise DataError(
+                    f"records must be rows of {live.features} 16-bit codes, as the model's "
+                    f"schema.encode makes them, not {records.dtype} of shape {records.shape}"
+                )
+            yield records, live
 
 
 def describe(model: Model, version: int) -> LoadedModel:

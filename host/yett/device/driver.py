@@ -31,8 +31,6 @@ class Driver(Device):
         self.name = link.name
         self._link = link
         self._session: Session | None = None
-        self._kept: LoadedModel | None = None
-        self._live: LoadedModel | None = None
         check_identity(link)
         self._profile = read_report(link).profile
         self._resources = resources.pop_all()
@@ -104,8 +102,7 @@ class Driver(Device):
                     yield Verdicts.join(parts)
                     parts.clear()
 
-        for chunk in chunks:
-            records, live = self._checked(chunk, self._live)
+        for records, live in self._checked(chunks):
             packed = pack_pairs(records)
             while len(packed):
                 room = session.payload_words - protocol.DETECT.itemsize // 4

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from yett.device.base import Device, Progress, describe
-from yett.status import Alert, LoadedModel, Status
+from yett.status import Alert, Status
 from yett_models.codes import Codes
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts
@@ -18,8 +18,6 @@ class ReferenceDevice(Device):
 
     def __init__(self) -> None:
         self._model: Model | None = None
-        self._live: LoadedModel | None = None
-        self._kept: LoadedModel | None = None
         self._alerts: list[Alert] = []
         self._counters = Counter(records=0, attacks=0, alerts_dropped=0)
 
@@ -32,8 +30,7 @@ class ReferenceDevice(Device):
     def stream(
         self, chunks: Iterable[Codes], progress: Progress | None = None
     ) -> Iterator[Verdicts]:
-        for chunk in chunks:
-            records, live = self._checked(chunk, self._live)
+        for records, live in self._checked(chunks):
             assert self._model is not None
             score, attack, _ = self._model.judge(records)
             attacks = np.flatnonzero(attack)

@@ -9,16 +9,23 @@ Hypercube: from the last axis to the first, each pair of vertices `a, b` becomes
 Both round down, so a monotonic lattice stays monotonic.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
-from numba import njit, prange
+from numba import config, njit
 
 from yett_models.codes import MISSING, Codes
 from yett_models.errors import DataError
-from yett_models.lattice.integer import FRACTION_BITS, MAX_RANK, IntegerLattice, Integers
+from yett_models.lattice.integer import FRACTION_BITS, MAX_RANK, MAX_SHIFT, IntegerLattice, Integers
 from yett_models.verdicts import Verdicts
 
 # Each step runs over a block of records, so that it vectorises and stays in the cache.
 _BLOCK = 512
+_RECORDS_PER_THREAD = 8192
+
+# The cores that this process may use, unless NUMBA_NUM_THREADS says otherwise.
+THREADS: int = config.NUMBA_NUM_THREADS
 
 
 def judge(lattice: IntegerLattice, records: Codes) -> Verdicts:
@@ -26,24 +33,32 @@ def judge(lattice: IntegerLattice, records: Codes) -> Verdicts:
     if records.ndim != 2 or records.shape[1] <= lattice.column.max():
         raise DataError(f"records need at least {lattice.column.max() + 1} codes each")
     fields = np.stack([lattice.column, lattice.shift, lattice.base, lattice.last], axis=-1)
-    scores = _scores(
-        np.ascontiguousarray(records, np.uint16),
+    score = partial(
+        _scores,
         fields.astype(np.int32),
         np.ascontiguousarray(lattice.table, np.uint16),
         lattice.vertices.astype(np.int32),
         lattice.interpolation == "simplex",
     )
+    records = np.ascontiguousarray(records, np.uint16)
+    # Numba's own thread pools abort the process after a fork, or when two threads use them.
+    threads = min(THREADS, len(records) // _RECORDS_PER_THREAD)
+    if threads > 1:
+        with ThreadPoolExecutor(threads) as pool:
+            scores = np.concatenate(list(pool.map(score, np.array_split(records, threads))))
+    else:
+        scores = score(records)
     return Verdicts.of(scores, scores >= lattice.threshold)
 
 
-@njit(cache=True, parallel=True)
+@njit(cache=True, nogil=True)
 def _scores(
-    records: Codes, fields: Integers, table: Codes, vertices: Integers, simplex: bool
+    fields: Integers, table: Codes, vertices: Integers, simplex: bool, records: Codes
 ) -> Integers:
     lattices, rank = fields.shape[:2]
     scores = np.zeros(len(records), np.int32)
-    for block in prange((len(records) + _BLOCK - 1) // _BLOCK):
-        rows = slice(block * _BLOCK, (block + 1) * _BLOCK)
+    for start in range(0, len(records), _BLOCK):
+        rows = slice(start, start + _BLOCK)
         columns = _transpose(records[rows])
         fractions = np.empty((rank, columns.shape[1]), np.uint16)
         work = np.empty((1 << rank, columns.shape[1]), np.int32)
@@ -69,7 +84,8 @@ def _transpose(records: Codes) -> Codes:
 
 @njit(cache=True)
 def _calibrate(codes: Codes, field: Integers, table: Codes, fractions: Codes) -> None:
-    shift, base, last = field[1] & 15, field[2], field[3]
+    # The mask tells the compiler that the shift is small, so that the loop vectorises.
+    shift, base, last = field[1] & MAX_SHIFT, field[2], field[3]
     for i in range(len(codes)):
         step = min(max(np.int32((codes[i] >> shift) - base), np.int32(1)), last)
         fractions[i] = 0 if codes[i] == MISSING else step

@@ -1,5 +1,7 @@
 """What every device does, on the simulated SoC over each link and on the reference."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,7 @@ from tests.support.random_models import random_lattice, random_records
 from yett.device import connect
 from yett_models.errors import DataError, DeviceError, ModelError
 from yett_models.lattice.integer import INTERPOLATIONS
+from yett_models.schema import Feature, Schema
 from yett_soc.protocol import ALERT_CAPACITY
 
 OLD, NEW = random_lattice(1), random_lattice(2, 5, 3, "hypercube")
@@ -55,6 +58,20 @@ def test_a_swap_inside_a_stream_loses_nothing_and_verdicts_name_their_model(devi
     assert [set(chunk.version) for chunk in chunks] == [{1}, {2}, {3}, {4}]
     for chunk in chunks:
         assert_judged_by(chunk, models[chunk.version[0]])
+
+
+def test_a_stream_stops_if_its_codes_would_change_their_meaning(device):
+    def with_categories(*names):
+        features = (Feature("service", categories=names), *OLD.schema.features[1:])
+        return replace(OLD, schema=Schema(features))
+
+    def swapping():
+        for model in (with_categories("http", "ftp"), with_categories("ftp", "http")):
+            device.load(model)
+            yield RECORDS
+
+    with pytest.raises(DeviceError, match="another schema"):
+        list(device.stream(swapping()))
 
 
 def test_alerts_come_oldest_first_and_overflow_is_counted(device):

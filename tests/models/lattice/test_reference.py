@@ -83,6 +83,12 @@ def test_rounding_never_breaks_monotonicity(interpolation, axis, seed):
     assert np.diff(judge(ramps(vertices.ravel(), interpolation), records).score).min() >= 0
 
 
+def test_a_batch_large_enough_for_threads_scores_as_its_parts_do():
+    model, records = random_lattice(1), random_records(2, 40_001)
+    parts = [model.judge(part).score for part in np.array_split(records, 9)]
+    np.testing.assert_array_equal(model.judge(records).score, np.concatenate(parts))
+
+
 def test_records_too_narrow_are_refused():
     with pytest.raises(DataError, match="at least 2 codes"):
         judge(ramps([0, 1, 2, 3], "simplex"), np.zeros((3, 1), np.uint16))
