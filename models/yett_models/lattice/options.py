@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 
+import numpy as np
+
 from yett_models.errors import ModelError
 from yett_models.lattice.integer import (
     INTERPOLATIONS,
@@ -34,8 +36,8 @@ class LatticeOptions:
     lattices: int = 32
     rank: int = 4
     interpolation: Interpolation = "simplex"
-    keypoints: int = 48
-    torsion: float = 1e-4
+    keypoints: int = 64
+    torsion: float = 1e-6
     monotonic: Mapping[str, int] = field(default_factory=dict)
     recall: float | None = None
     false_positive_rate: float | None = None
@@ -67,6 +69,11 @@ class LatticeOptions:
                     f"not {direction!r}"
                 )
         check_goal(self.recall, self.false_positive_rate)
+        # A grid search hands over NumPy's numbers, which the model file's JSON cannot hold.
+        for name, value in vars(self).items():
+            if isinstance(value, np.generic):
+                object.__setattr__(self, name, value.item())
+        object.__setattr__(self, "monotonic", {str(n): int(d) for n, d in self.monotonic.items()})
 
 
 def _require_whole(name: str, value: int, low: int, high: int) -> None:

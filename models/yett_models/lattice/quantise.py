@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 # The entry that stands for 1.0. The vertices make up for its being one short.
 _FULL = (1 << FRACTION_BITS) - 1
-_WIDEST_STEP = 1 << MAX_SHIFT
+WIDEST_STEP = 1 << MAX_SHIFT
 # A table is halved for as long as that adds no more error than rounding its entries does.
 _ROUNDING_VARIANCE = 1 / 12
 # A categorical table spends a step each on missing, unseen, and later categories.
@@ -148,8 +148,8 @@ def _numeric_table(
     keypoints = keypoints if calibrator.companded else feature.position(keypoints)
     keypoints = np.rint(keypoints.clip(NEGATIVE_INFINITY, POSITIVE_INFINITY)).astype(np.intp)
     # The codes over which the calibrator moves, and a flat step of any width on either side.
-    start = max(keypoints[0] // _WIDEST_STEP - 1, 0) * _WIDEST_STEP
-    stop = min((keypoints[-1] // _WIDEST_STEP + 2) * _WIDEST_STEP, POSITIVE_INFINITY + 1)
+    start = max(keypoints[0] // WIDEST_STEP - 1, 0) * WIDEST_STEP
+    stop = min((keypoints[-1] // WIDEST_STEP + 2) * WIDEST_STEP, POSITIVE_INFINITY + 1)
     outputs = calibrator(feature, feature.value(np.arange(start, stop)))
 
     if seen is None:

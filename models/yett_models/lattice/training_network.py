@@ -1,136 +1,212 @@
 """The ensemble as TensorFlow Lattice layers, and the descent that fits it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from yett_models.codes import Floats
-from yett_models.lattice.floating import FloatLattice
+from yett_models.lattice.floating import Calibrator, FloatLattice
 from yett_models.lattice.integer import Integers
 from yett_models.lattice.options import LatticeOptions
 from yett_models.lattice.tensorflow import load_tensorflow
-from yett_models.lattice.training_axes import ABSENT, Axis, CategoricalAxis, Places
+from yett_models.lattice.training_axes import ABSENT, UNSEEN_BUCKET, Axis, CategoricalAxis
+from yett_models.lattice.training_rows import BATCH_ROWS, Batch
 
-BATCH = 256
-_STEPS_PER_CALL = 50
-_RATE = 0.02
+_CALIBRATOR_RATE = 0.015
+_VERTEX_RATE = 0.05
+_BUMP_KEYPOINTS = 4
+
+
+class _Weight(NamedTuple):
+    """A variable, and the directions in which the optimiser moves it: one per column of `basis`."""
+
+    variable: Any
+    basis: Floats
+
+
+class _NumericInputs:
+    """The numeric inputs of one monotonicity, as the units of one layer."""
+
+    def __init__(self, axes: Sequence[Axis], smoothing: float) -> None:
+        _, _, tfl = load_tensorflow()
+        keypoints, direction = np.arange(max(map(len, axes))), axes[0].direction
+        self.layer = tfl.layers.PWLCalibration(
+            keypoints.astype(np.float32),
+            units=len(axes),
+            output_min=0.0,
+            output_max=1.0,
+            monotonicity=direction,
+            kernel_regularizer=("laplacian", 0.0, smoothing),
+            impute_missing=True,
+            missing_input_value=ABSENT,
+        )
+        self.layer.build([None, len(axes)])
+        ramps = np.minimum(keypoints[:, np.newaxis] / [len(axis) - 1 for axis in axes], 1)
+        self.layer.kernel.assign(_rises(1 - ramps if direction < 0 else ramps))
+        # A step in one rise would shift every later keypoint. Moving single keypoints, and soft
+        # bumps around them, learns sharp edges and broad trends at the same pace.
+        bumps = np.exp(-np.abs(keypoints[:, np.newaxis] - keypoints) / _BUMP_KEYPOINTS)
+        moves = np.c_[np.eye(len(keypoints)), bumps / np.sqrt(_BUMP_KEYPOINTS)]
+        self.weights = [
+            _Weight(self.layer.kernel, _CALIBRATOR_RATE * _rises(moves)),
+            _Weight(self.layer.missing_output, _CALIBRATOR_RATE * np.eye(1)),
+        ]
+
+    def __call__(self, places: Any) -> Any:
+        return self.layer(places)
+
+    def outputs(self) -> Floats:
+        """A column per input: its output at each place, then that of a missing value."""
+        return np.r_[self.layer.keypoints_outputs().numpy(), self.layer.missing_output.numpy()]
+
+
+class _CategoricalInputs:
+    """The categorical inputs, as the units of one layer."""
+
+    def __init__(self, axes: Sequence[Axis], smoothing: float, random: np.random.Generator) -> None:
+        tf, _, tfl = load_tensorflow()
+        sizes = [len(axis) for axis in axes]
+        buckets = max(sizes) + 1
+        used = (np.arange(buckets)[:, np.newaxis] < sizes).astype(np.float32)
+
+        def spread(kernel: Any) -> Any:
+            return smoothing * tf.reduce_sum(used * tf.square(kernel - kernel[UNSEEN_BUCKET]))
+
+        self.layer = tfl.layers.CategoricalCalibration(
+            buckets,
+            units=len(axes),
+            output_min=0.0,
+            output_max=1.0,
+            kernel_regularizer=spread,
+            default_input_value=ABSENT,
+        )
+        self.layer.build([None, len(axes)])
+        self.layer.kernel.assign(random.uniform(0.4, 0.6, self.layer.kernel.shape))
+        self.weights = [_Weight(self.layer.kernel, _CALIBRATOR_RATE * np.eye(buckets))]
+
+    def __call__(self, places: Any) -> Any:
+        # The layer costs a pass over all buckets per row, so it runs on each bucket once.
+        tf, _, _ = load_tensorflow()
+        buckets, units = self.layer.kernel.shape
+        table = self.layer(tf.range(buckets)[:, tf.newaxis])
+        cells = tf.cast(places, tf.int32) % buckets * units + tf.range(units)
+        return tf.gather(tf.reshape(table, [-1]), cells)
+
+    def outputs(self) -> Floats:
+        return self.layer.kernel.numpy()
+
+
+def _rises(outputs: Floats) -> Floats:
+    return np.diff(outputs, axis=0, prepend=0)
 
 
 class Network:
-    """Inputs of one kind are the units of one calibration layer, and the lattices of one more."""
+    """`axes` describes each column of a batch's places, and `wiring` indexes those columns.
 
-    def __init__(self, axes: Sequence[Axis], columns: Integers, options: LatticeOptions) -> None:
-        _, _, tfl = load_tensorflow()
-        self._axes, self._columns, self._options = axes, columns, options
-        self._random = np.random.default_rng(options.seed)
-        kinds = [(type(axes[column]), axes[column].direction) for column in columns.flat]
-        self._groups = [np.flatnonzero([k == kind for k in kinds]) for kind in dict.fromkeys(kinds)]
-        self._calibrators = [self._calibration(group) for group in self._groups]
-        self._lattice = tfl.layers.Lattice(
+    `smoothing` is the penalty on a calibrator's squared differences.
+    """
+
+    def __init__(
+        self,
+        axes: Sequence[Axis],
+        wiring: Integers,
+        options: LatticeOptions,
+        smoothing: float,
+        random: np.random.Generator,
+    ) -> None:
+        tf, _, tfl = load_tensorflow()
+        self._wiring, self._options = wiring, options
+        self._axes = [axes[column] for column in wiring.flat]
+        kinds = [(type(axis), axis.direction) for axis in self._axes]
+        self._groups: list[tuple[NDArray[np.intp], _NumericInputs | _CategoricalInputs]] = []
+        for kind in dict.fromkeys(kinds):
+            members = np.flatnonzero([other == kind for other in kinds])
+            alike = [self._axes[member] for member in members]
+            if kind[0] is CategoricalAxis:
+                self._groups.append((members, _CategoricalInputs(alike, smoothing, random)))
+            else:
+                self._groups.append((members, _NumericInputs(alike, smoothing)))
+        self._lattices = tfl.layers.Lattice(
             [2] * options.rank,
             units=options.lattices,
             interpolation=options.interpolation,
             clip_inputs=False,
-            kernel_initializer="zeros",
             kernel_regularizer=("torsion", 0.0, options.torsion / options.lattices),
         )
-        self._lattice.build(self._shape(None))
-        self._lattice.kernel.assign(self._random.normal(0, 0.1, self._lattice.kernel.shape))
-        self._monotonic = np.array([[axes[c].direction != 0 for c in row] for row in columns])
+        # A layer of one lattice takes no axis of units.
+        self._shape = [BATCH_ROWS, *(wiring.shape if options.lattices > 1 else [options.rank])]
+        self._lattices.build(tf.TensorShape(self._shape))
+        self._lattices.kernel.assign(random.normal(0, 0.1, self._lattices.kernel.shape))
 
-    def _shape(self, rows: int | None) -> Any:
-        tf, _, _ = load_tensorflow()
-        return tf.TensorShape([rows, *self._columns.shape[self._options.lattices == 1 :]])
-
-    def _calibration(self, group: NDArray[np.intp]) -> Any:
-        _, _, tfl = load_tensorflow()
-        axes = [self._axes[column] for column in self._columns.flat[group]]
-        size = max(map(len, axes))
-        shared = {"units": len(axes), "output_min": 0.0, "output_max": 1.0}
-        if isinstance(axes[0], CategoricalAxis):
-            layer = tfl.layers.CategoricalCalibration(
-                size + 1, default_input_value=ABSENT, **shared
-            )
-            layer.build([None, len(axes)])
-            layer.kernel.assign(self._random.uniform(0.4, 0.6, layer.kernel.shape))
-            return layer
-        layer = tfl.layers.PWLCalibration(
-            np.arange(size, dtype=np.float32),
-            monotonicity=axes[0].direction,
-            impute_missing=True,
-            missing_input_value=ABSENT,
-            **shared,
+    def fit(self, draw: Callable[[], Batch], steps: int, progress: Callable[[float], None]) -> None:
+        """Minimise the logistic loss with Adam, at a rate that falls along half a cosine."""
+        tf, keras, _ = load_tensorflow()
+        weights = [weight for _, group in self._groups for weight in group.weights]
+        # Fewer lattices need taller ones to reach the same scores.
+        vertex_rate = _VERTEX_RATE * np.sqrt(LatticeOptions.lattices / self._options.lattices)
+        weights.append(
+            _Weight(self._lattices.kernel, vertex_rate * np.eye(1 << self._options.rank))
         )
-        layer.build([None, len(axes)])
-        ramps = np.minimum(np.arange(size)[:, None] / [len(axis) - 1 for axis in axes], 1)
-        ramps = 1 - ramps if axes[0].direction < 0 else ramps
-        layer.kernel.assign(np.diff(ramps, axis=0, prepend=0))
-        return layer
-
-    def _scores(self, places: Any) -> Any:
-        tf, _, _ = load_tensorflow()
-        parts = [
-            layer(tf.gather(places, self._columns.flat[group], axis=1))
-            for layer, group in zip(self._calibrators, self._groups, strict=True)
-        ]
-        inputs = tf.gather(tf.concat(parts, 1), np.concatenate(self._groups).argsort(), axis=1)
-        return tf.reduce_sum(self._lattice(tf.reshape(inputs, self._shape(BATCH))), axis=1)
-
-    def fit(
-        self,
-        places: Places,
-        attack: Floats,
-        weight: Floats,
-        steps: int,
-        progress: Callable[[float], None],
-    ) -> None:
-        tf, keras, tfl = load_tensorflow()
-        weights = [w for layer in [*self._calibrators, self._lattice] for w in layer.weights]
-        adam = keras.optimizers.Adam(
-            keras.optimizers.schedules.CosineDecay(_RATE, steps), jit_compile=False
-        )
-        adam.build(weights)
+        variables = [weight.variable for weight in weights]
+        bases = [tf.constant(weight.basis, tf.float32) for weight in weights]
+        moves = [tf.Variable(tf.zeros([w.basis.shape[1], w.variable.shape[1]])) for w in weights]
+        schedule = keras.optimizers.schedules.CosineDecay(1.0, steps)
+        adam = keras.optimizers.legacy.Adam(schedule, epsilon=1e-7 * _CALIBRATOR_RATE)
 
         @tf.function(jit_compile=True, autograph=False)
-        def step(places: Any, attack: Any) -> None:
+        def step(batch: Batch) -> None:
             with tf.GradientTape() as tape:
-                losses = tf.nn.sigmoid_cross_entropy_with_logits(attack, self._scores(places))
-                loss = tf.reduce_mean(losses) + 0.01 * sum(self._lattice.losses)
-            adam.apply_gradients(
-                zip(map(tf.convert_to_tensor, tape.gradient(loss, weights)), weights, strict=True)
-            )
-            kernel = self._lattice.kernel
-            for axis in np.flatnonzero(self._monotonic.any(axis=0)):
-                rising = [int(other == axis) for other in range(self._options.rank)]
-                project = tfl.lattice_layer.LatticeConstraints([2] * len(rising), rising)
-                kernel.assign(tf.where(self._monotonic[:, axis], project(kernel), kernel))
+                loss = self._loss(batch)
+            slopes = map(tf.convert_to_tensor, tape.gradient(loss, variables))
+            along = [tf.matmul(b, s, transpose_a=True) for b, s in zip(bases, slopes, strict=True)]
+            adam.apply_gradients(zip(along, moves, strict=True))
+            for variable, basis, move in zip(variables, bases, moves, strict=True):
+                variable.assign(variable.constraint(variable + basis @ move))
+                move.assign(tf.zeros_like(move))
+            self._keep_lattices_monotonic()
 
-        share = weight.cumsum()
         for done in range(steps):
-            rows = np.searchsorted(share, self._random.uniform(0, share[-1], BATCH))
-            batch = places[rows]
-            batch[self._random.random(batch.shape) < 0.02] = ABSENT
-            step(batch, attack[rows].astype(np.float32))
-            if done % _STEPS_PER_CALL == 0:
-                progress(done / steps)
+            step(draw())
+            progress(done / steps)
+
+    def _loss(self, batch: Batch) -> Any:
+        tf, _, _ = load_tensorflow()
+        calibrated = [
+            group(tf.gather(batch.places, self._wiring.flat[members], axis=1))
+            for members, group in self._groups
+        ]
+        order = np.concatenate([members for members, _ in self._groups]).argsort()
+        inputs = tf.reshape(tf.gather(tf.concat(calibrated, axis=1), order, axis=1), self._shape)
+        scores = tf.reduce_sum(self._lattices(inputs), axis=1)
+        losses = tf.nn.sigmoid_cross_entropy_with_logits(batch.attack, scores)
+        layers = [self._lattices, *(group.layer for _, group in self._groups)]
+        return tf.reduce_sum(batch.weight * losses) + sum(sum(layer.losses) for layer in layers)
+
+    def _keep_lattices_monotonic(self) -> None:
+        # A layer constrains all its units alike, so each axis is projected for the units that
+        # need it. With two vertices per axis, that keeps the order along the other axes.
+        tf, _, tfl = load_tensorflow()
+        rising = np.reshape([axis.direction != 0 for axis in self._axes], self._wiring.shape)
+        kernel, rank = self._lattices.kernel, self._options.rank
+        for axis in np.flatnonzero(rising.any(axis=0)):
+            alone = [int(other == axis) for other in range(rank)]
+            project = tfl.lattice_layer.LatticeConstraints([2] * rank, alone)
+            kernel.assign(tf.where(rising[:, axis], project(kernel), kernel))
 
     def floating(self) -> FloatLattice:
-        calibrators = {}
-        for layer, group in zip(self._calibrators, self._groups, strict=True):
-            if isinstance(self._axes[self._columns.flat[group[0]]], CategoricalAxis):
-                learned = layer.kernel.numpy()
-            else:
-                learned = np.r_[layer.keypoints_outputs().numpy(), layer.missing_output.numpy()]
-            for index, outputs in zip(group, learned.T.astype(np.float64).clip(0, 1), strict=True):
-                column = int(self._columns.flat[index])
-                axis = self._axes[column]
-                calibrators[index] = axis.calibrator(column, outputs[: len(axis)], outputs[-1])
-        indices = np.arange(self._columns.size).reshape(self._columns.shape)
+        """The ensemble as it stands. Its scores are log-odds, so its threshold is zero."""
+        calibrators: dict[int, Calibrator] = {}
+        for members, group in self._groups:
+            learned = group.outputs().astype(np.float64).clip(0, 1)
+            for member, outputs in zip(members.tolist(), learned.T, strict=True):
+                axis = self._axes[member]
+                calibrators[member] = axis.calibrator(outputs[: len(axis)], float(outputs[-1]))
+        inputs = np.arange(self._wiring.size).reshape(self._wiring.shape)
         return FloatLattice(
             self._options.interpolation,
-            tuple(tuple(calibrators[index] for index in row) for row in indices),
-            self._lattice.kernel.numpy().T.astype(np.float64),
-            0.0,
+            tuple(tuple(calibrators[index] for index in row) for row in inputs),
+            self._lattices.kernel.numpy().T.astype(np.float64),
+            threshold=0.0,
         )
