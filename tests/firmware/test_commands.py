@@ -135,3 +135,14 @@ def test_requests_run_once_and_in_order_however_they_arrive(board):
         assert post(8, 3, Command.DETECT, detect()) == (7, 40)
         assert post(8, 0, Command.OPEN, pack(protocol.OPEN, 7)) == (8, 40)
         assert post(7, 0, Command.OPEN, first_open) == (8, 40)
+
+
+def test_a_late_write_cannot_change_a_message_after_its_check(session):
+    records = random_records(4, 96)
+    payload = pack(protocol.DETECT, OLD.schema.hash, len(records)) + pack_pairs(records).tobytes()
+    call = session.submit(Command.DETECT, payload, 1 + len(records))
+    # This burst lands on the first records while the checksum is working through the last.
+    end = Address.REQUESTS + 4 * PROFILE.slot_words * (call.request.sequence % PROFILE.slots + 1)
+    session._link.write(end - len(call.request.encode()) + protocol.DETECT.itemsize, bytes(1020))
+    scores = np.frombuffer(session.result(call), "<u4")[1:] & 0xFFFFFF
+    np.testing.assert_array_equal(scores, OLD.judge(records).score & 0xFFFFFF)
