@@ -47,6 +47,8 @@ def run_tool(command: Sequence[str | Path], purpose: str, folder: Path) -> None:
     """Run a build step quietly. An interruption ends everything that it started."""
     # An enclosing make's job server does not reach here, and its flags do not apply.
     environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
+    # A compiler that is killed leaves its temporary files, so they go where the build's do.
+    environment["TMPDIR"] = str(folder.absolute())
     with subprocess.Popen(
         command,
         cwd=folder,

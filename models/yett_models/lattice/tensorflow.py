@@ -27,7 +27,7 @@ def load_tensorflow() -> tuple[Any, Any, Any]:
     except ImportError as error:
         raise ToolError(
             f"training or importing a lattice needs TensorFlow Lattice ({error}); "
-            "install the `train` extra: pip install 'yett[train]', or run `make setup`"
+            "install the `train` extra: in Yett's checkout, run `make setup`"
         ) from error
     tensorflow.get_logger().setLevel("ERROR")
     return tensorflow, tf_keras, tensorflow_lattice

@@ -1,0 +1,34 @@
+"""`python -m benchmarks NAME [--json]` prints one subject's figures."""
+
+import argparse
+import json
+import os
+import sys
+from contextlib import redirect_stdout
+from importlib import import_module
+from pathlib import Path
+
+SUBJECTS = ("lattice", "lattice_accuracy", "lattice_speed")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("name", choices=SUBJECTS)
+    parser.add_argument("--json", action="store_true", help="print one flat JSON object")
+    arguments = parser.parse_args()
+    data = Path(os.environ.get("YETT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not data.is_dir():
+        parser.exit(1, "error: the public data sets are absent; set YETT_DATA to their folder\n")
+
+    # Some libraries print notices, and standard output is for the figures alone.
+    with redirect_stdout(sys.stderr):
+        figures = import_module(f"benchmarks.{arguments.name}").figures(data)
+    if arguments.json:
+        print(json.dumps(figures))
+        return
+    width = max(map(len, figures))
+    for key, value in figures.items():
+        print(f"{key:{width}}  {value:,.6g}")
+
+
+main()
