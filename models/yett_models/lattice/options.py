@@ -1,6 +1,5 @@
 """What a user can choose when training a lattice ensemble."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -20,6 +19,7 @@ from yett_models.thresholds import check_goal
 
 MIN_STEPS = 16
 MAX_KEYPOINTS = 256
+MAX_TORSION = 1000
 MAX_EPOCHS = 100_000
 MAX_SEED = 2**32 - 1
 
@@ -58,10 +58,12 @@ class LatticeOptions:
         if self.interpolation not in INTERPOLATIONS:
             choices = " or ".join(INTERPOLATIONS)
             raise ModelError(f"interpolation must be {choices}, not {self.interpolation!r}")
-        if not (isinstance(self.torsion, Real) and 0 <= self.torsion < math.inf):
-            raise ModelError(f"torsion must be a number, zero or more, not {self.torsion!r}")
+        if not (isinstance(self.torsion, Real) and 0 <= self.torsion <= MAX_TORSION):
+            raise ModelError(f"torsion must be from 0 to {MAX_TORSION}, not {self.torsion!r}")
         if not (isinstance(self.validation, Real) and 0 < self.validation <= 0.5):
             raise ModelError(f"validation must be above 0 and at most 0.5, not {self.validation!r}")
+        if not isinstance(self.monotonic, Mapping):
+            raise ModelError("monotonic must map each feature's name to 1 or -1")
         for name, direction in self.monotonic.items():
             if direction not in (1, -1):
                 raise ModelError(

@@ -1,5 +1,6 @@
 """Where a calibrator's learned outputs lie: a numeric feature's keypoints, or its categories."""
 
+import logging
 import math
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ from yett_models.lattice.floating import Calibrator
 from yett_models.lattice.options import LatticeOptions
 from yett_models.lattice.quantise import RESERVED_CATEGORY_STEPS, WIDEST_STEP
 from yett_models.schema import Feature
+
+log = logging.getLogger(__name__)
 
 ABSENT = -1.0
 UNSEEN_BUCKET = 0
@@ -95,6 +98,11 @@ def fit_axis(
         keypoints = _keypoints(codes, min(options.keypoints, supported), options.steps)
         return NumericAxis(column, keypoints, direction)
     held = min(len(feature.categories), options.steps - RESERVED_CATEGORY_STEPS)
+    if beyond := np.count_nonzero(codes >= FIRST_CATEGORY + held):
+        log.warning(
+            "a table holds the first %d categories of %r; in %d distinct rows it counts as unseen",
+            *(held, feature.name, beyond),
+        )
     counts = np.bincount(codes, minlength=FIRST_CATEGORY + held)[FIRST_CATEGORY:][:held]
     common = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MAX_BUCKETS - 1)]
     buckets = np.full(FIRST_CATEGORY + held, UNSEEN_BUCKET)
@@ -105,7 +113,7 @@ def fit_axis(
 def _keypoints(codes: Codes, count: int, steps: int) -> Floats:
     """Codes that occur, between quantiles and even spacing, and no closer than a table resolves."""
     seen, rows = np.unique(_infinities_drawn_in(codes[codes != MISSING]), return_counts=True)
-    draw = rows**_CROWDING
+    draw: Floats = rows.astype(np.float64) ** _CROWDING
     if len(seen) > 1:
         within = _best_covered(seen, draw, (steps - _RESERVED_NUMERIC_STEPS) * WIDEST_STEP)
         seen, draw = seen[within], draw[within]

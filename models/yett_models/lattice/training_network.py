@@ -118,7 +118,7 @@ class Network:
     ) -> None:
         tf, _, tfl = load_tensorflow()
         self._wiring, self._options = wiring, options
-        self._axes = [axes[column] for column in wiring.flat]
+        self._axes = [axes[column] for column in wiring.ravel().tolist()]
         kinds = [(type(axis), axis.direction) for axis in self._axes]
         self._groups: list[tuple[NDArray[np.intp], _NumericInputs | _CategoricalInputs]] = []
         for kind in dict.fromkeys(kinds):

@@ -15,7 +15,7 @@ from yett_models.thresholds import Flags
 
 BATCH_ROWS = 256
 _STRAY_ROWS = 24
-_STRAY_WEIGHT = 0.01
+_STRAY_WEIGHT = 0.005
 _STRAY_SHARE = 0.1
 _BLANKED_SHARE = 0.02
 _RARER_VERDICT_ODDS = 0.02

@@ -15,8 +15,10 @@ _TREES = 30
 _LEAVES = 256
 _ROWS_PER_TREE = 40_000
 _ANCESTORS = 3
-# Below 1, so that minor features get an input too: a new attack may show in nothing else.
+# Minor features get an input too, since a new attack may show in nothing else: importances are
+# flattened, and any feature that varies counts for this much of an average one.
 _IMPORTANCE_POWER = 0.7
+_LEAST_IMPORTANCE = 0.6
 _SWEEPS = 3
 
 
@@ -40,13 +42,14 @@ def choose_wiring(records: Codes, attack: Flags, options: LatticeOptions) -> Wir
     room = max(PORTS, options.lattices * options.rank) if options.any_wiring else PORTS
     if len(selected) > room:
         selected = np.sort(_ranked(_forest(records, attack, options).feature_importances_)[:room])
-    usage = _usage(_forest(records[:, selected], attack, options))
+    usage = _usage(records[:, selected], attack, options)
+    every = np.arange(len(selected), dtype=np.int32)
     if options.any_wiring:
-        ports = np.empty(0, np.int32)
-        choices = np.tile(np.arange(len(selected)), (options.lattices, options.rank, 1))
+        ports = every[:0]
+        choices = np.tile(every, (options.lattices, options.rank, 1))
     else:
         in_order = records.shape[1] == PORTS
-        ports = np.arange(PORTS) if in_order else _dealt(_ranked(usage.importance), options.rank)
+        ports = every if in_order else _dealt(_ranked(usage.importance), options.rank)
         choices = ports[_reach(options.lattices, options.rank)]
     columns = _fill(choices, usage)
     return Wiring(selected[ports].astype(np.int32), selected[columns].astype(np.int32))
@@ -66,8 +69,9 @@ def _ranked(importance: Floats) -> Integers:
     return np.argsort(-importance, kind="stable").astype(np.int32)
 
 
-def _usage(forest: Any) -> _Usage:
-    importance = np.zeros(forest.n_features_in_)
+def _usage(records: Codes, attack: Flags, options: LatticeOptions) -> _Usage:
+    forest = _forest(records, attack, options)
+    importance = np.zeros(records.shape[1])
     affinity = np.zeros((len(importance), len(importance)))
     for tree in (estimator.tree_ for estimator in forest.estimators_):
         splits = np.flatnonzero(tree.children_left >= 0)
@@ -85,7 +89,9 @@ def _usage(forest: Any) -> _Usage:
     affinity = affinity + affinity.T
     np.fill_diagonal(affinity, 0)
     importance **= _IMPORTANCE_POWER
-    return _Usage(importance / (importance.sum() or 1), affinity / (affinity.sum() or 1))
+    least = _LEAST_IMPORTANCE / len(importance) * (np.ptp(records, axis=0) > 0)
+    importance = np.maximum(importance / (importance.sum() or 1), least)
+    return _Usage(importance, affinity / (affinity.sum() or 1))
 
 
 def _reach(lattices: int, rank: int) -> Integers:
@@ -108,18 +114,18 @@ def _fill(choices: Integers, usage: _Usage) -> Integers:
 
     def count(column: int, neighbours: Integers, change: int) -> None:
         uses[column] += change
-        np.add.at(pairings, (column, neighbours), change)
-        np.add.at(pairings, (neighbours, column), change)
+        np.add.at(pairings[column], neighbours, change)
+        np.add.at(pairings[:, column], neighbours, change)
 
     for sweep, axis, lattice in np.ndindex(_SWEEPS, rank, lattices):
         neighbours = np.delete(columns[lattice], axis)
         neighbours = neighbours[neighbours >= 0]
         if sweep:
-            count(columns[lattice, axis], neighbours, -1)
+            count(columns.item(lattice, axis), neighbours, -1)
         together = usage.affinity[:, neighbours] / (1 + pairings[:, neighbours]) ** 2
         worth = usage.importance / (1 + uses) + together.sum(axis=1)
         worth[neighbours] = -1
         offered = choices[lattice, axis]
         columns[lattice, axis] = offered[worth[offered].argmax()]
-        count(columns[lattice, axis], neighbours, 1)
+        count(columns.item(lattice, axis), neighbours, 1)
     return columns
