@@ -54,9 +54,13 @@ class Schema:
 
     A matrix of *values* has one float column per feature: numbers as they were read, categories
     as their codes, and NaN where a cell is missing.
+
+    If the features are named by their places in a table with no header, `table_columns` is that
+    table's width: nothing else can show that a later table has lost or gained a column.
     """
 
     features: tuple[Feature, ...]
+    table_columns: int | None = None
 
     def __len__(self) -> int:
         return len(self.features)
@@ -81,19 +85,18 @@ class Schema:
             records[rows] = np.transpose(coded)
         return records
 
-    def to_json(self) -> list[dict[str, Any]]:
-        return [asdict(feature) for feature in self.features]
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
 
     @classmethod
-    def from_json(cls, entries: list[dict[str, Any]]) -> "Schema":
-        return cls(
-            tuple(
-                Feature(
-                    str(entry["name"]),
-                    int(entry["exponent"]),
-                    float(entry["offset"]),
-                    None if entry["categories"] is None else tuple(map(str, entry["categories"])),
-                )
-                for entry in entries
+    def from_json(cls, stored: dict[str, Any]) -> "Schema":
+        features = tuple(
+            Feature(
+                str(entry["name"]),
+                int(entry["exponent"]),
+                float(entry["offset"]),
+                None if entry["categories"] is None else tuple(map(str, entry["categories"])),
             )
+            for entry in stored["features"]
         )
+        return cls(features, stored["table_columns"])

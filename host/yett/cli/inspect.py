@@ -44,7 +44,7 @@ def run(arguments: Namespace, report: Report) -> None:
         "label": model.label,
         "benign": model.benign,
         "structure": engine(model.engine).describe(model),
-        "schema": model.schema.to_json(),
+        "schema": model.schema.to_json()["features"],
         "provenance": model.provenance,
         "plot": arguments.plot,
     }

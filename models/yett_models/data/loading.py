@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -13,9 +14,9 @@ from yett_models.data import roles
 from yett_models.data.classes import UNLABELLED, Classes
 from yett_models.data.inference import Gathered
 from yett_models.data.labels import benign_classes
-from yett_models.data.matching import Converter, match_columns
+from yett_models.data.matching import Converter, align_positions, match_columns
 from yett_models.data.sources import Paths, open_tables, path_list
-from yett_models.data.spelling import category_key, quote
+from yett_models.data.spelling import category_key, named_position, quote
 from yett_models.data.table import Table
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
@@ -40,6 +41,8 @@ def read_dataset(
     """
     tables = (table for table, _ in open_tables(paths))
     first = next(tables)
+    if schema is not None:
+        align_positions(first, schema)
     dropped = {first.require(name, "--drop") for name in drop}
     kept = {first.require(name, "--keep") for name in keep}
     if label is not None:
@@ -50,7 +53,10 @@ def read_dataset(
     loader = Loader(first, label_column, schema, dropped, kept)
     for table in chain([first], tables):
         loader.add(table)
-    return loader.dataset(benign, tuple(path_list(paths)))
+    dataset = loader.dataset(benign, tuple(path_list(paths)))
+    if schema is None and first.positional and named_position(first.names[0]) is not None:
+        return replace(dataset, schema=replace(dataset.schema, table_columns=len(first.names)))
+    return dataset
 
 
 class Loader:

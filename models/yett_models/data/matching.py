@@ -22,19 +22,36 @@ from yett_models.schema import Feature, Schema
 log = logging.getLogger(__name__)
 
 
-def align_positions(table: Table, features: Sequence[str], label: str | None) -> None:
-    """Allow for a table with no header that lacks the label column of the one trained on."""
-    positions = [named_position(name) for name in (*features, *([label] if label else []))]
+def align_positions(
+    table: Table, schema: Schema, label: str | None = None, classes: Sequence[str] = ()
+) -> None:
+    """Check a table with no header against the one trained on. It may lack the `label` column,
+    whose values were `classes`."""
+    positions = [named_position(name) for name in schema.names]
     if not table.positional or None in positions:
         return
-    width, expected = len(table.names), 1 + max(p or 0 for p in positions)
-    if label and width == expected - 1:
-        table.rename([positional_name(n) for n in range(expected) if n != named_position(label)])
-    elif width > expected:
-        log.warning(
-            "%s has no header and %d columns; only its first %d are read",
-            *(table.source, width, expected),
-        )
+    width, expected = len(table.names), schema.table_columns
+    shape = f"{table.source} has no header and {width} columns"
+    if expected is None:
+        if width > (read := 1 + max(p or 0 for p in positions)):
+            log.warning("%s; only its first %d are read", shape, read)
+        return
+    if width == expected:
+        return
+    mismatch = f"{shape}, and the training table had {expected}"
+    place = named_position(label) if label else None
+    if width != expected - 1 or place is None:
+        raise DataError(f"{mismatch}; there is no telling which is which")
+    # Had a feature gone instead, the labels would be in their own place or the one before.
+    known = set(map(category_key, classes))
+    for column in range(max(place - 1, 0), min(place + 1, width)):
+        if known.issuperset(map(category_key, table.sample[column])):
+            raise DataError(
+                f"{mismatch}; {table.names[column]} looks like the label, so a feature may be "
+                "missing. If it is a feature, add a header with the model's column names"
+            )
+    log.warning("%s; the one that it lacks is taken to be the label, %s", mismatch, label)
+    table.rename([positional_name(n) for n in range(expected) if n != place])
 
 
 def match_columns(table: Table, names: Sequence[str], needed_by: str) -> list[int]:

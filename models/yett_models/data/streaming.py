@@ -1,6 +1,6 @@
 """Streaming tables of any length as records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,17 +34,18 @@ def read_records(
     *,
     label: str | None = None,
     usual_label: str | None = None,
+    usual_classes: Sequence[str] = (),
     needed_by: str = "the model",
 ) -> Iterator[Chunk]:
     """Encode the rows of these files, in order and in bounded memory.
 
     The column `label` must exist; without it, `usual_label` is read where a table has it.
+    `usual_classes` are the labels of the training table.
     `needed_by` names the schema's owner in the error for a missing column.
     """
     converter, classes = Converter(schema), Classes()
     for table, done in open_tables(paths):
-        if label is None:
-            align_positions(table, schema.names, usual_label)
+        align_positions(table, schema, None if label else usual_label, usual_classes)
         positions = match_columns(table, schema.names, needed_by)
         if label is not None:
             label_column: int | None = table.require(label, "--label")

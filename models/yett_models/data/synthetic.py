@@ -56,7 +56,6 @@ _KINDS = (
         "exfiltration", 3, "https https ftp other", (95, 5, 0, 0), 200, 2_500_000, 4_000, 1.5, 1, 0
     ),
 )
-CLASSES = tuple(dict.fromkeys(kind.label for kind in _KINDS))
 _DRAWS_PER_ROW = 16
 
 

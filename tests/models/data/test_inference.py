@@ -183,6 +183,39 @@ def test_a_table_with_no_header_is_read_without_its_label(place, save):
     assert chunks[0].labels is None
 
 
+def test_a_dropped_last_column_does_not_shift_a_table_with_no_header(save):
+    features = [("a", SIZES), ("b", SIZES[::-1]), ("c", [n % 7 for n in ROWS])]
+    labelled = save([("label", LABELS), *features], False, "labelled.csv")
+    dataset = read_dataset(labelled, drop=["column_4"])
+    for paths in (labelled, save(features, False)):
+        found = records(paths, dataset.schema, usual_label=dataset.label)
+        assert np.array_equal(found, dataset.records)
+
+
+@pytest.mark.parametrize("place", [0, 1, 3])
+@pytest.mark.parametrize("lost", [0, 2])
+def test_a_table_with_no_header_that_lost_a_feature_is_refused(place, lost, save):
+    columns = [("a", SIZES), ("b", SIZES[::-1]), ("c", [n % 7 for n in ROWS])]
+    gone = columns[lost]
+    columns.insert(place, ("label", [n % 2 for n in ROWS]))
+    dataset = read_dataset(save(columns, False), label=f"column_{place + 1}")
+    columns.remove(gone)
+    usual = {"usual_label": dataset.label, "usual_classes": dataset.classes}
+    with pytest.raises(DataError, match="looks like the label, so a feature may be missing"):
+        records(save(columns, False), dataset.schema, **usual)
+    with pytest.raises(DataError, match="3 columns, and the training table had 4"):
+        records(save(columns, False), dataset.schema, label="column_3")
+
+
+def test_a_table_with_no_header_that_gained_a_column_is_refused(save):
+    dataset = read_dataset(save({"a": SIZES, "label": LABELS}, False))
+    wider = save({"n": ROWS, "a": SIZES, "label": LABELS}, False)
+    with pytest.raises(DataError, match="3 columns, and the training table had 2"):
+        records(wider, dataset.schema, usual_label=dataset.label)
+    with pytest.raises(DataError, match="3 columns, and the training table had 2"):
+        read_dataset(wider, schema=dataset.schema)
+
+
 def test_tables_with_no_header_must_be_as_wide_as_each_other(save):
     narrow = save({"a": SIZES, "label": LABELS}, False, "a.csv")
     wide = save({"a": SIZES, "b": SIZES, "label": LABELS}, False, "b.csv")
