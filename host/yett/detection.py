@@ -1,13 +1,16 @@
 """From tables on disk to verdicts, in bounded memory."""
 
+import gzip
 import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
+from typing import BinaryIO, cast
 
 from yett.device import Device, connect
+from yett.environment import default_device
 from yett.outputs import FilePath, check_output
 from yett.summary import Summary, Tally
 from yett.verdict_file import VerdictWriter
@@ -43,7 +46,12 @@ def detect(
     model_name = "the model" if isinstance(model, Model) else os.fspath(model)
     model = model if isinstance(model, Model) else load_model(model)
     chunks = read_records(
-        paths, model.schema, label=label, usual_label=model.label or "label", needed_by=model_name
+        paths,
+        model.schema,
+        label=label,
+        usual_label=model.label or "label",
+        usual_classes=model.provenance.get("data", {}).get("classes", ()),
+        needed_by=model_name,
     )
     tally = Tally()
     with ExitStack() as stack:
@@ -54,10 +62,13 @@ def detect(
         writer = None
         if output is not None:
             file = stack.enter_context(atomic_write(output))
+            if os.fspath(output).endswith(".gz"):
+                file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 1, file)))
             writer = VerdictWriter(file, model, labelled=first.labels is not None)
         if device is None or isinstance(device, str):
-            name = device or os.environ.get("YETT_DEVICE") or "sim"
-            device = stack.enter_context(connect(name, model=model))
+            device = stack.enter_context(connect(device or default_device(), model=model))
+        elif replace:
+            stack.callback(device.release)
         device.use(model, replace=replace)
 
         feed = _Feed(chain([first], chunks), progress)

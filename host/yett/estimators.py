@@ -150,6 +150,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, model: Model) -> Self:
         self.model_ = model
+        self.n_features_in_ = len(model.schema)
         self._answers = np.array(model.provenance.get("predictions", [0, 1]))
         self.classes_ = np.sort(self._answers)
         return self

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from yett_models.errors import YettError
-from yett_models.files import atomic_write
+from yett_models.files import atomic_write, is_stream
 
 FilePath = str | os.PathLike[str]
 
@@ -18,7 +18,9 @@ class _TrialOver(Exception):
 def check_output(output: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Raise `YettError` if `output` cannot be written, or would take the place of an input."""
     path = Path(output)
-    if path.is_fifo() or path.is_char_device():
+    if os.fspath(output) == "-":
+        raise YettError("'-' is not a file to write; for standard output, give /dev/stdout")
+    if is_stream(path):
         return
     if os.fspath(output).endswith(os.sep):
         raise YettError(f"cannot write {output}: it names a folder")

@@ -3,19 +3,29 @@
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from yett_models.errors import YettError
 
 
+def is_stream(path: str | os.PathLike[str]) -> bool:
+    """Whether a rename would cut off a reader: a device, a pipe, or standard output's own file."""
+    place = Path(path)
+    with suppress(OSError):
+        return (
+            place.is_char_device() or place.is_fifo() or os.path.samestat(place.stat(), os.fstat(1))
+        )
+    return False
+
+
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `path` only if the block ends without an exception."""
-    if Path(path).is_char_device() or Path(path).is_fifo():
-        # A rename would replace /dev/null or a pipe with a plain file.
-        with Path(path).open("wb") as stream:
+    if is_stream(path):
+        # Opening standard output's file anew would empty it.
+        with open(os.dup(1) if Path(path).is_file() else path, "wb") as stream:  # noqa: PTH123
             yield stream
         return
     target = Path(path).resolve()

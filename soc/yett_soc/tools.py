@@ -49,5 +49,11 @@ def missing() -> list[Requirement]:
     return [requirement for requirement in REQUIREMENTS if not requirement.found()]
 
 
+def advice(absent: list[Requirement]) -> str:
+    names = ", ".join(requirement.name for requirement in absent)
+    packages = " ".join(requirement.debian_package for requirement in absent)
+    return f"the simulator needs {names}; on Debian: sudo apt-get install {packages}"
+
+
 if __name__ == "__main__":
     print(*(requirement.debian_package for requirement in missing()))

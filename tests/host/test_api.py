@@ -16,6 +16,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import get_scorer
 
 import yett
+from tests.support.random_models import random_lattice, random_records
 from yett import demo, detection
 from yett.summary import benign_labels
 from yett.verdict_file import VerdictWriter, as_text
@@ -142,3 +143,11 @@ def test_formula_is_written_as_text(cell):
 @pytest.mark.parametrize("cell", ["-1", "+1", "-0.5", "smurf", "UDP-lag"])
 def test_plain_label_is_written_as_it_is(cell):
     assert as_text(cell) == cell
+
+
+def test_replace_on_an_open_connection_puts_the_kept_model_back(workspace):
+    kept, records = random_lattice(1), random_records(2, 20)
+    with yett.connect("reference") as device:
+        device.load(kept)
+        yett.detect("model.yett", "rows.csv", device=device, replace=True)
+        assert (device.detect(records).score == kept.judge(records).score).all()

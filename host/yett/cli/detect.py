@@ -19,7 +19,9 @@ def configure(parser: Parser) -> None:
 
 
 def add_run_options(parser: Parser) -> None:
-    parser.add_argument("-o", "--output", metavar="OUT.csv", help="write each row's verdict here")
+    parser.add_argument(
+        "-o", "--output", metavar="OUT.csv", help="write each row's verdict here; .gz compresses"
+    )
     add_device(parser, required=False)
     parser.add_argument(
         "--replace",
@@ -34,23 +36,23 @@ def run(arguments: Namespace, report: Report) -> None:
 
 
 def judge(arguments: Namespace, model: Any, data: Any, **labels: Any) -> Result:
-    device = arguments.device or "sim"
     with progress("detecting") as advance:
         summary = yett.detect(
             model,
             data,
-            device=device,
+            device=arguments.device,
             output=arguments.output,
             replace=arguments.replace,
             progress=lambda records, share: advance(share, f"{records:,} records"),
             **labels,
         )
-    return {"device": device, "output": arguments.output} | summary.to_json()
+    return {"device": arguments.device, "output": arguments.output} | summary.to_json()
 
 
 def lines(result: Result) -> Iterator[str]:
     yield (
-        f"{result['rows']:,} records judged on {result['device']} in {result['seconds']:.1f} s: "
+        f"{result['rows']:,} record{'s' * (result['rows'] != 1)} judged on {result['device']} "
+        f"in {result['seconds']:.1f} s: "
         f"{result['attacks']:,} attacks, {result['rows'] - result['attacks']:,} benign"
     )
     if result["output"]:

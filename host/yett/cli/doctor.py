@@ -9,7 +9,7 @@ import yett
 from yett.cli.parser import Parser, runs
 from yett.cli.text import Report, Result, table
 from yett_models.errors import ToolError
-from yett_soc.tools import REQUIREMENTS
+from yett_soc.tools import REQUIREMENTS, advice, missing
 
 _TRAINING = ("tensorflow", "tensorflow-lattice", "tf-keras")
 _GET_TRAINING = "make setup, or pip install '.[train]' in Yett's source folder"
@@ -29,22 +29,20 @@ def run(arguments: Namespace, report: Report) -> None:
         }
         for tool in REQUIREMENTS
     ]
-    missing = [tool for tool in tools if not tool["found"]]
-    packages = " ".join(str(tool["debian_package"]) for tool in missing)
+    absent = missing()
     training = {name: _version(name) for name in _TRAINING}
     result: Result = {
         "yett": yett.__version__,
         "python": platform.python_version(),
         "tools": tools,
         "training": training,
-        "can_simulate": not missing,
+        "can_simulate": not absent,
         "can_train": all(training.values()),
     }
-    if missing:
-        names = ", ".join(str(tool["name"]) for tool in missing)
-        result["error"] = f"the simulator needs {names}; on Debian: sudo apt-get install {packages}"
+    if absent:
+        result["error"] = advice(absent)
     report(result, lines)
-    if missing:
+    if absent:
         raise ToolError(result["error"])
 
 
@@ -58,7 +56,7 @@ def lines(result: Result) -> Iterator[str]:
     if result["can_simulate"]:
         yield "simulation: ready"
     else:
-        yield "simulation: not ready; --device reference and real boards work without it"
+        yield "simulation: not ready; --device reference works without it"
     if result["can_train"]:
         yield "training: ready"
     else:

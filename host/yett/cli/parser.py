@@ -4,13 +4,13 @@ A command's module has `configure(parser)`, which adds its arguments and calls `
 """
 
 import argparse
-import os
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
 import yett
 from yett.cli.text import Report
+from yett.environment import default_device, named_device
 from yett_models.errors import YettError
 
 COMMANDS = {
@@ -100,12 +100,12 @@ def _add_json(parser: Parser, default: object) -> None:
 
 def add_device(parser: Parser, *, required: bool) -> None:
     """A required device may also come from `YETT_DEVICE`."""
-    named = os.environ.get("YETT_DEVICE") or None
+    default = named_device() if required else default_device()
     choices = "udp://HOST:PORT or serial://PATH"
     parser.add_argument(
         "--device",
-        default=named,
-        required=required and not named,
+        default=default,
+        required=default is None,
         help=f"{choices}; needed unless YETT_DEVICE is set"
         if required
         else f"sim, sim+uart, reference, {choices} (default: YETT_DEVICE, or sim)",

@@ -24,22 +24,33 @@ class Device(ABC):
 
     def load(self, model: Model) -> int:
         """Make a model live, for the device to keep. Returns its version."""
+        self._take_hold(model)
         return self._install(model, keep=True)
 
     def use(self, model: Model, *, replace: bool = False) -> int:
         """Make a model live for this connection alone. Returns its version."""
-        status = self.status()
-        if status.model is not None:
-            if status.model.fingerprint != describe(model, 0).fingerprint:
-                if not replace:
-                    raise DeviceError(
-                        f"{self.name} is running a different model (version "
-                        f"{status.model.version}); give --replace to use this one for now, or "
-                        "'yett load' it to change what the device keeps"
-                    )
-            elif status.live_version == status.model.version:
-                return status.live_version
+        wanted = describe(model, 0).fingerprint
+
+        def refuse_to_displace(kept: LoadedModel | None) -> None:
+            if kept and kept.fingerprint != wanted and not replace:
+                raise DeviceError(
+                    f"{self.name} is running a different model (version {kept.version}); give "
+                    "--replace to use this one for now, or 'yett load' it to change what the "
+                    "device keeps"
+                )
+
+        # Taking hold can cut off an idle host, so a refusal comes first. The kept model may still
+        # change up to that moment.
+        refuse_to_displace(self.status().model)
+        self._take_hold(model)
+        refuse_to_displace(self._kept)
+        if self._live and self._live.fingerprint == wanted:
+            return self._live.version
         return self._install(model, keep=False)
+
+    @abstractmethod
+    def release(self) -> None:
+        """Give up a model that was only in use, and let the kept one run again."""
 
     def detect(self, records: Codes) -> Verdicts:
         """Judge records, one per row, as `Schema.encode` makes them."""
@@ -61,6 +72,10 @@ class Device(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    @abstractmethod
+    def _take_hold(self, model: Model) -> None:
+        """Check that the model fits, then become the device's one host."""
 
     @abstractmethod
     def _install(self, model: Model, *, keep: bool) -> int: ...

@@ -7,7 +7,7 @@ from yett.device.base import Device
 from yett.device.driver import Driver
 from yett.device.links import Link
 from yett.device.links.etherbone import EtherboneLink
-from yett.device.links.uart import DEFAULT_BAUD, UartLink
+from yett.device.links.uart import DEFAULT_BAUD, MAX_BAUD, UartLink
 from yett.device.reference import ReferenceDevice
 from yett_models.errors import DeviceError
 from yett_models.model import Model
@@ -43,7 +43,12 @@ def open_link(address: str) -> Link:
         baud = int(options.pop("baud", DEFAULT_BAUD))
         if url.scheme == "udp" and url.hostname and not url.query and url.path in ("", "/"):
             return EtherboneLink(url.hostname, ETHERBONE_PORT if url.port is None else url.port)
-        if url.scheme == "serial" and url.netloc + url.path and not options and baud > 0:
+        if (
+            url.scheme == "serial"
+            and url.netloc + url.path
+            and not options
+            and 0 < baud <= MAX_BAUD
+        ):
             return UartLink(url.netloc + url.path, baud)
     except ValueError:
         pass

@@ -52,11 +52,12 @@ class Driver(Device):
             },
         )
 
-    def use(self, model: Model, *, replace: bool = False) -> int:
+    def _take_hold(self, model: Model) -> None:
         self._profile.capacity_for(model)
-        # With the session open, nobody can change the kept model unnoticed.
+        # After a reset or a takeover, only naming a model again makes it safe to go on.
+        if self._session and self._session.failed:
+            self._session = None
         self._open()
-        return super().use(model, replace=replace)
 
     def _install(self, model: Model, *, keep: bool) -> int:
         capacity = self._profile.capacity_for(model)
@@ -129,13 +130,19 @@ class Driver(Device):
             columns = alerts["record"], alerts["version"], _scores(alerts["verdict"])
             taken += map(Alert, *(column.tolist() for column in columns))
 
+    def release(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            session.close()
+
     def close(self) -> None:
         with self._resources:
-            if self._session:
-                self._session.close()
+            self.release()
 
     def _report(self) -> Report:
-        return self._session.report() if self._session else read_report(self._link)
+        if self._session and not self._session.failed:
+            return self._session.report()
+        return read_report(self._link)
 
     def _open(self) -> Session:
         """Reading the status needs no session, so one opens only with the first command."""

@@ -17,22 +17,30 @@ class ReferenceDevice(Device):
     name = "reference"
 
     def __init__(self) -> None:
-        self._model: Model | None = None
+        self._models: dict[int, Model] = {}
         self._alerts: list[Alert] = []
         self._counters = Counter(records=0, attacks=0, alerts_dropped=0)
 
+    def _take_hold(self, model: Model) -> None:
+        """It has no limits, and no other host."""
+
     def _install(self, model: Model, *, keep: bool) -> int:
-        self._model, self._live = model, describe(model, self.status().live_version + 1)
+        self._live = describe(model, max(self._models, default=0) + 1)
+        self._models[self._live.version] = model
         if keep:
             self._kept = self._live
+        held = {each.version for each in (self._kept, self._live) if each}
+        self._models = {version: self._models[version] for version in held}
         return self._live.version
+
+    def release(self) -> None:
+        self._live = self._kept
 
     def stream(
         self, chunks: Iterable[Codes], progress: Progress | None = None
     ) -> Iterator[Verdicts]:
         for records, live in self._checked(chunks):
-            assert self._model is not None
-            score, attack, _ = self._model.judge(records)
+            score, attack, _ = self._models[live.version].judge(records)
             attacks = np.flatnonzero(attack)
             queued = attacks[: ALERT_CAPACITY - len(self._alerts)].tolist()
             first = self._counters["records"] + 1

@@ -60,6 +60,10 @@ class Session:
         self.call(Command.OPEN, pack(protocol.OPEN, self._previous))
 
     @property
+    def failed(self) -> bool:
+        return self._failure is not None
+
+    @property
     def payload_words(self) -> int:
         """The payload that the link carries best at present."""
         return min(self._message_words, self._slot_words) - protocol.TRAILER_WORDS
@@ -183,5 +187,5 @@ class Session:
         if session == self._id or opening:
             return
         if session == 0:
-            raise DeviceError(f"{self._link.name} was reset, and has lost its model")
+            raise DeviceError(f"{self._link.name} was reset, and has lost its model; load it again")
         raise DeviceError(f"another host has taken over {self._link.name}")

@@ -36,10 +36,7 @@ def simulator_folder(profile: str, *, debug: bool = False, traced: bool = False)
 
     def build(folder: Path) -> None:
         if missing := tools.missing():
-            raise ToolError(
-                f"the simulator needs {', '.join(tool.name for tool in missing)}; on Debian, run "
-                f"'sudo apt-get install {' '.join(tool.debian_package for tool in missing)}'"
-            )
+            raise ToolError(tools.advice(missing))
         logger.info("building the simulator's %s profile; this happens once", profile)
         with tempfile.TemporaryDirectory(prefix="yett-build-") as name:
             work = Path(name)

@@ -1,3 +1,4 @@
+import gzip
 import os
 import pty
 from contextlib import suppress
@@ -132,3 +133,19 @@ def test_demo_runs_on_the_simulator_without_tensorflow(spawn, tmp_path):
 def test_demo_calls_its_traffic_synthetic(yett):
     assert "synthetic" in yett("demo --rows 50 --device reference -o out.csv").out
     assert len(Path("out.csv").read_text().splitlines()) == 51
+
+
+def test_a_gz_name_compresses_the_verdicts(yett):
+    for name in ("plain.csv", "packed.csv.gz"):
+        assert yett("detect model.yett rows.csv --device reference -o", name).status == 0
+    assert gzip.decompress(Path("packed.csv.gz").read_bytes()) == Path("plain.csv").read_bytes()
+
+
+def test_verdicts_to_a_redirected_standard_output_destroy_nothing(spawn, yett):
+    Path("log").write_text("earlier\n")
+    with Path("log").open("a") as log:
+        line = "detect model.yett rows.csv --device reference -o /dev/stdout"
+        assert spawn(line, stdout=log).finish().status == 0
+    lines = Path("log").read_text().splitlines()
+    assert [lines[0], lines[1][:4], lines[602][:11]] == ["earlier", "row,", "600 records"]
+    assert "/dev/stdout" in yett("detect model.yett rows.csv -o -").error

@@ -60,7 +60,6 @@ def test_a_reset_in_mid_stream_is_named(board, address):
         device.load(OLD)
         with pytest.raises(DeviceError, match="was reset"):
             list(device.stream(resetting()))
-    with connect(address) as device:
         assert device.status().model is None
         device.load(NEW)
         assert (device.detect(RECORDS[:9]).score == NEW.judge(RECORDS[:9]).score).all()
@@ -159,6 +158,14 @@ def test_a_second_host_may_watch_a_stream_but_not_break_it(board):
     assert {chunk.score.tobytes() for chunk in verdicts} == {
         OLD.judge(RECORDS[:200]).score.tobytes()
     }
+
+
+def test_a_host_that_is_refused_does_not_cut_off_an_idle_one(board):
+    with connect(board.udp) as first, connect(board.udp) as second:
+        first.load(OLD)
+        with pytest.raises(DeviceError, match="different model"):
+            second.use(NEW)
+        assert (first.detect(RECORDS[:9]).score == OLD.judge(RECORDS[:9]).score).all()
 
 
 def test_an_idle_host_is_taken_over_and_told_so(board):

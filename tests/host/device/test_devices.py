@@ -104,6 +104,13 @@ def test_use_refuses_a_different_loaded_model_unless_told_to_replace_it(device):
     assert_judged_by(device.detect(RECORDS), OLD)
 
 
+def test_a_model_in_use_is_not_loaded_again_and_release_brings_back_the_kept_one(device):
+    device.load(OLD)
+    assert device.use(NEW, replace=True) == device.use(NEW, replace=True)
+    device.release()
+    assert_judged_by(device.detect(RECORDS), OLD)
+
+
 def test_detection_needs_a_model_and_its_kind_of_records(device):
     with pytest.raises(DeviceError, match="no model"):
         device.detect(RECORDS)
@@ -170,6 +177,7 @@ def test_a_large_model_gets_a_simulator_that_holds_it(interpolation):
         "serial://",
         "serial:///x?baud=fast",
         "tcp://x",
+        "serial:///x?baud=99999999999",
     ],
 )
 def test_a_name_that_is_no_device_is_told_the_forms(name):

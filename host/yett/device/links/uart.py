@@ -17,12 +17,16 @@ from yett_models.errors import DeviceError
 from yett_soc.protocol import Address
 
 DEFAULT_BAUD = 1_000_000
+MAX_BAUD = 100_000_000
 BITS_PER_BYTE = 10
 
 _WRITE, _READ = 1, 2
 _COMMAND = struct.Struct(">BBI")
-_RETRY_SECONDS = 0.25
+_SHORTEST_WAIT_SECONDS = 0.02
+_LONGEST_WAIT_SECONDS = 0.5
+_RECOVERY_SECONDS = 0.5
 _WRITE_SECONDS = 5.0
+_MOST_STRAY_BYTES = 4096
 
 
 class UartLink(Link):
@@ -37,6 +41,7 @@ class UartLink(Link):
         self._tickets = count()
         self._pending: deque[tuple[int, int]] = deque()
         self._sent_by = 0.0
+        self._patience = _SHORTEST_WAIT_SECONDS
         # An earlier host may have left in the middle of a command.
         self._in_step = False
         with self._as_device_error():
@@ -57,9 +62,7 @@ class UartLink(Link):
             self.recover()
             return None
         ticket, size = self._pending.popleft()
-        # A slow device is not a lost one, so it gets a second wait before the costly recovery.
         data = self._read(size)
-        data += self._read(size - len(data))
         if len(data) < size:
             self.recover()
             return None
@@ -73,15 +76,15 @@ class UartLink(Link):
         """
         self._pending.clear()
         self._in_step = False
-        word, scratch = secrets.token_bytes(4), Address.SCRATCH // 4
-        self._transmit(_COMMAND.pack(_WRITE, 1, scratch) + word + _COMMAND.pack(_READ, 1, scratch))
-        recent = b""
-        give_up = time.monotonic() + _WRITE_SECONDS
-        while recent != word and time.monotonic() < give_up:
-            if not (byte := self._read(1)):
-                return
-            recent = recent[-3:] + byte
-        self._in_step = recent == word
+        give_up = time.monotonic() + _RECOVERY_SECONDS
+        while not self._in_step and time.monotonic() < give_up:
+            word, scratch = secrets.token_bytes(4), Address.SCRATCH // 4
+            echo = _COMMAND.pack(_WRITE, 1, scratch) + word + _COMMAND.pack(_READ, 1, scratch)
+            self._transmit(echo)
+            recent, arrived = b"", 0
+            while recent != word and arrived < _MOST_STRAY_BYTES and (byte := self._read(1)):
+                recent, arrived = recent[-3:] + byte, arrived + 1
+            self._in_step = recent == word
 
     def close(self) -> None:
         self._port.close()
@@ -98,10 +101,18 @@ class UartLink(Link):
             self._port.write(data)
 
     def _read(self, size: int) -> bytes:
-        backlog = max(self._sent_by - time.monotonic(), 0)
+        """Wait the bytes' own time, and a few times the delay that the device last showed."""
+        began = time.monotonic()
+        due = max(self._sent_by, began) + size * self._byte_seconds
         with self._as_device_error():
-            self._port.timeout = backlog + size * self._byte_seconds + _RETRY_SECONDS
-            return self._port.read(size)
+            self._port.timeout = due - began + self._patience
+            data = self._port.read(size)
+        if len(data) < size:
+            self._patience = min(2 * self._patience, _LONGEST_WAIT_SECONDS)
+        elif size > 1:
+            delay = time.monotonic() - due
+            self._patience = max(4 * delay, self._patience / 2, _SHORTEST_WAIT_SECONDS)
+        return data
 
     @contextmanager
     def _as_device_error(self) -> Iterator[None]:
@@ -110,5 +121,5 @@ class UartLink(Link):
         except OSError as error:
             if error.errno == EAGAIN:
                 raise DeviceError(f"{self.name} is in use by another program") from error
-            cause = os.strerror(error.errno) if error.errno else error
+            cause = os.strerror(error.errno) if error.errno else "it is not a working serial port"
             raise DeviceError(f"no device at {self.name}: {cause}") from error
