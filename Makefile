@@ -50,5 +50,5 @@ $(BIN)/pip: | tools
 	@touch $@
 
 .venv/has-extras: pyproject.toml | tools $(BIN)/pip
-	$(BIN)/python -m pip install --disable-pip-version-check --quiet --editable ".[train,dev]"
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet --editable ".[train,fpga,dev]"
 	@touch .venv/has-base $@

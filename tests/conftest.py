@@ -4,10 +4,46 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from yett.device import connect
 from yett.simulator import Simulator
+from yett_models.errors import YettError
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+DEVICE_TESTS = Path(__file__).parent / "host" / "device" / "test_any_device.py"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", help="run just the device tests, on this board")
+    parser.addoption("--replace", action="store_true", help="even if the board is running a model")
+
+
+def pytest_sessionstart(session):
+    if not (name := session.config.getoption("device")):
+        return
+    try:
+        with connect(name) as device:
+            kept = device.status().model
+    except YettError as error:
+        raise pytest.UsageError(str(error)) from error
+    if kept and not session.config.getoption("replace"):
+        raise pytest.UsageError(
+            f"{name} is running a model (version {kept.version}); --replace sets it aside while "
+            "the tests run, and discards its queued alerts"
+        )
+
+
+def pytest_ignore_collect(collection_path, config):
+    if config.getoption("device") and not DEVICE_TESTS.is_relative_to(collection_path):
+        return True
+
+
+def pytest_generate_tests(metafunc):
+    if "device_name" in metafunc.fixturenames:
+        named = metafunc.config.getoption("device")
+        reference = [] if metafunc.definition.get_closest_marker("hardware") else ["reference"]
+        metafunc.parametrize("device_name", [named] if named else ["sim", "sim+uart", *reference])
 
 
 @pytest.fixture(scope="session")

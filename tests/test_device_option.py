@@ -1,0 +1,49 @@
+"""`pytest --device`, against a simulator that was started apart from it."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.judging import assert_judges_as
+from tests.support.random_models import random_lattice
+from yett.device import connect
+
+
+@pytest.fixture
+def addresses():
+    command = [sys.executable, "-m", "yett", "sim", "--profile", "small", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as board:
+        try:
+            yield json.loads("".join(iter(board.stdout.readline, "}\n")) + "}")
+        finally:
+            board.terminate()
+
+
+def run_pytest(*options):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *options]
+    return subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("link", ["udp", "serial"])
+def test_the_device_tests_pass_on_a_running_board(addresses, link):
+    run = run_pytest("--device", addresses[link])
+    assert run.returncode == 0, run.stdout
+    assert run.stdout.splitlines()[-1].startswith("9 passed")
+    with connect(addresses[link]) as device:
+        status = device.status()
+    assert status.counters["records_in"] > 5000
+    assert status.model is None
+
+
+def test_a_board_that_keeps_a_model_is_refused_unless_told_to_replace_it(addresses):
+    model = random_lattice(77)
+    with connect(addresses["udp"]) as device:
+        device.load(model)
+    run = run_pytest("--device", addresses["udp"])
+    assert (run.returncode, "--replace" in run.stderr) == (pytest.ExitCode.USAGE_ERROR, True)
+    assert run_pytest("--device", addresses["udp"], "--replace", "-k", "swap").returncode == 0
+    with connect(addresses["udp"]) as device:
+        assert_judges_as(device, model)
