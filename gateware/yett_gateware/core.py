@@ -1,11 +1,11 @@
 """What every engine's core shares: its ports, back-pressure, and the rules of the two banks."""
 
 from litex.soc.interconnect import stream
-from migen import If, Mux, Signal
+from migen import C, Cat, If, Mux, Signal
 
 from yett_gateware.image import ADDRESS_BITS, VALUE_BITS, WORD_BITS
 from yett_gateware.pipeline import Pipelined, Value
-from yett_models.verdicts import SCORE_BITS
+from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
 
 LOAD_LAYOUT = [("address", ADDRESS_BITS), ("data", VALUE_BITS), ("bank", 1)]
 VERDICT_LAYOUT = [("score", SCORE_BITS), ("attack", 1), ("bank", 1)]
@@ -13,6 +13,10 @@ VERDICT_LAYOUT = [("score", SCORE_BITS), ("attack", 1), ("bank", 1)]
 
 def record_layout(bits: int = WORD_BITS) -> list[tuple[str, int]]:
     return [("data", bits), ("bank", 1)]
+
+
+def verdict_word(verdict: stream.Endpoint) -> Value:
+    return Cat(verdict.score, C(0, ATTACK_BIT - SCORE_BITS), verdict.attack)
 
 
 class Core(Pipelined):
@@ -27,6 +31,9 @@ class Core(Pipelined):
     A record enters only when the output queue has a place for its verdict, so a stalled source
     never has to stop the pipeline.
     """
+
+    # Cycles that the output queue adds to a pipeline's own.
+    QUEUE_LATENCY = 2
 
     def __init__(self, beat_bits: int) -> None:
         self.sink = stream.Endpoint(record_layout(beat_bits))
@@ -69,6 +76,3 @@ class Core(Pipelined):
             sink.ready.eq(self.admitted.ready & has_place),
             self.load.ready.eq(Mux(self.load.bank, in_bank[1], in_bank[0]) == 0),
         ]
-
-    # Cycles that the output queue adds to a pipeline's own.
-    QUEUE_LATENCY = 2

@@ -8,10 +8,10 @@ from litex.soc.interconnect import stream, wishbone
 from litex.soc.interconnect.csr import CSR, CSRStatus, CSRStorage
 from migen import Case, Cat, If, Signal, bits_for
 
+from yett_gateware.core import verdict_word
 from yett_gateware.engines import Capacity
 from yett_gateware.loader import Loader
 from yett_models.codes import MAX_RECORD_CODES
-from yett_soc.protocol import ATTACK_BIT
 
 
 class Route(IntEnum):
@@ -99,7 +99,6 @@ class Engines(LiteXModule):
                 bus.dat_r.eq(words.data),
             ).Else(
                 bus.ack.eq(verdicts.valid & verdicts.ready),
-                bus.dat_r.eq(verdicts.score),
-                bus.dat_r[ATTACK_BIT].eq(verdicts.attack),
+                bus.dat_r.eq(verdict_word(verdicts)),
             ),
         ]

@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from yett_gateware.engines import CAPACITIES
-from yett_models.verdicts import SCORE_BITS
+from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
 
 MAGIC = int.from_bytes(b"YETT")
 ETHERBONE_PORT = 1234
@@ -140,9 +140,6 @@ STRUCTS = {
     "firmware_counters": FIRMWARE_COUNTERS,
     "status": STATUS,
 }
-
-# A verdict is one word: the signed score in the low bits, and the attack flag on top.
-ATTACK_BIT = 31
 
 # One Etherbone record reads 255 words, which must hold a reply and its slot's state.
 MAX_REPLY_WORDS = 255 - TRAILER_WORDS - 1

@@ -16,7 +16,7 @@ struct Word {
 };
 
 struct Verdict {
-    uint32_t score, attack, bank, cycle;
+    uint32_t word, bank, cycle;
 };
 
 }  // namespace
@@ -34,16 +34,16 @@ extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
     std::mt19937 random(seed);
     auto stalls = [&](double share) { return std::bernoulli_distribution(share)(random); };
     auto edge = [&] {
-        core.sys_clk = 1;
+        core.aclk = 1;
         core.eval();
-        core.sys_clk = 0;
+        core.aclk = 0;
     };
 
-    core.sys_clk = core.sink_valid = core.image_valid = core.source_ready = 0;
-    core.sys_rst = 1;
+    core.aclk = core.s_axis_tvalid = core.s_axis_load_tvalid = core.m_axis_tready = 0;
+    core.aresetn = 0;
     core.eval();
     edge();
-    core.sys_rst = 0;
+    core.aresetn = 1;
 
     uint32_t beat = 0, word = 0, verdict = 0, waited = 0;
     int refused = 0;
@@ -51,30 +51,30 @@ extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
     for (uint32_t cycle = 0;; cycle++, waited++) {
         bool done = beat == beat_count && word == word_count && verdict == verdict_count;
         if (waited > (done ? 300u : 20000u)) return done ? refused : -1;
-        if (!core.sink_valid && beat < beat_count && beats[beat].after_writes <= word &&
+        if (!core.s_axis_tvalid && beat < beat_count && beats[beat].after_writes <= word &&
             !stalls(sink_stall)) {
-            std::memcpy(&core.sink_data, data + size_t(beat) * beat_words, 4 * beat_words);
-            core.sink_bank = beats[beat].bank;
-            core.sink_last = beats[beat].last;
-            core.sink_valid = 1;
+            std::memcpy(&core.s_axis_tdata, data + size_t(beat) * beat_words, 4 * beat_words);
+            core.s_axis_tuser = beats[beat].bank;
+            core.s_axis_tlast = beats[beat].last;
+            core.s_axis_tvalid = 1;
         }
-        if (!core.image_valid && word < word_count && words[word].after_beats <= beat) {
-            core.image_data = words[word].data;
-            core.image_bank = words[word].bank;
-            core.image_valid = 1;
+        if (!core.s_axis_load_tvalid && word < word_count && words[word].after_beats <= beat) {
+            core.s_axis_load_tdata = words[word].data;
+            core.s_axis_load_tuser = words[word].bank;
+            core.s_axis_load_tvalid = 1;
         }
-        core.source_ready = !stalls(source_stall);
+        core.m_axis_tready = !stalls(source_stall);
         core.eval();
-        bool beat_taken = core.sink_valid && core.sink_ready;
-        bool word_taken = core.image_valid && core.image_ready;
-        refused += core.refused;
-        if (core.source_valid && core.source_ready) {
+        bool beat_taken = core.s_axis_tvalid && core.s_axis_tready;
+        bool word_taken = core.s_axis_load_tvalid && core.s_axis_load_tready;
+        refused += core.load_refused;
+        if (core.m_axis_tvalid && core.m_axis_tready) {
             if (verdict == verdict_count) return -1;
-            verdicts[verdict++] = {core.source_score, core.source_attack, core.source_bank, cycle};
+            verdicts[verdict++] = {core.m_axis_tdata, core.m_axis_tuser, cycle};
             waited = 0;
         }
         edge();
-        if (beat_taken) beat_cycles[beat++] = cycle, core.sink_valid = 0, waited = 0;
-        if (word_taken) word++, core.image_valid = 0, waited = 0;
+        if (beat_taken) beat_cycles[beat++] = cycle, core.s_axis_tvalid = 0, waited = 0;
+        if (word_taken) word++, core.s_axis_load_tvalid = 0, waited = 0;
     }
 }

@@ -7,15 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from litex.gen import LiteXModule
-from litex.gen.fhdl import verilog
-from migen import ClockDomain
 
+from yett_gateware.export.verilog import AxiCore
 from yett_gateware.image import pack_pairs
-from yett_gateware.loader import Loader
-from yett_models.verdicts import SCORE_BITS
+from yett_models.verdicts import unpack_verdicts
 from yett_soc.cache import cached, run_tool
-from yett_soc.sim.build import without_comments
 
 DRIVER = Path(__file__).with_suffix(".cpp")
 
@@ -43,37 +39,18 @@ class Outcome(NamedTuple):
     refused: int
 
 
-def to_verilog(core):
-    top = LiteXModule()
-    top.cd_sys = ClockDomain("sys")
-    top.core = core
-    top.loader = loader = Loader()
-    top.comb += loader.source.connect(core.load)
-    ports = {"sys_clk": top.cd_sys.clk, "sys_rst": top.cd_sys.rst, "refused": core.refused}
-    for prefix, endpoint, fields in (
-        ("sink", core.sink, "valid ready last data bank"),
-        ("image", loader.sink, "valid ready data bank"),
-        ("source", core.source, "valid ready score attack bank"),
-    ):
-        ports |= {f"{prefix}_{field}": getattr(endpoint, field) for field in fields.split()}
-    for name, signal in ports.items():
-        signal.name_override = name
-    source = verilog.convert(top, set(ports.values()), "core", regular_comb=False).main_source
-    return without_comments(source)
-
-
 class CoreBench:
     def __init__(self, core):
         self.latency = core.latency
         self._beat_words = -(-len(core.sink.data) // 32)
-        source = to_verilog(core)
+        source = AxiCore(core).verilog("core")
 
         def build(folder):
             with tempfile.TemporaryDirectory() as name:
                 work = Path(name)
                 (work / "core.v").write_text(source)
                 shutil.copy(DRIVER, work)
-                flags = "--cc --exe --build -j 2 -Wno-fatal -CFLAGS -fPIC -LDFLAGS -shared"
+                flags = "--cc --exe --build -j 2 -CFLAGS -fPIC -LDFLAGS -shared"
                 tuning = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
                 run_tool(
                     ["verilator", *flags.split(), *tuning, "core.v", DRIVER.name], "verilator", work
@@ -102,14 +79,14 @@ class CoreBench:
         beats, data, words = (np.concatenate(p).astype(np.uint32) for p in (beats, data, words))
         ends = beats[:, 1] == 1
         beat_cycles = np.zeros(len(beats), np.uint32)
-        verdicts = np.zeros((ends.sum(), 4), np.uint32)
+        verdicts = np.zeros((ends.sum(), 3), np.uint32)
         refused = self._run(
             *(beats.ctypes, data.ctypes, len(beats), self._beat_words, beat_cycles.ctypes),
             *(words.ctypes, len(words), verdicts.ctypes, len(verdicts)),
             *(ctypes.c_double(sink_stall), ctypes.c_double(source_stall), seed),
         )
         assert refused >= 0, "the core hung, or gave more verdicts than it got records"
-        score, attack, bank, left = verdicts.astype(np.int64).T
-        sign = 1 << SCORE_BITS - 1
+        score, attack, _ = unpack_verdicts(verdicts[:, 0].copy())
+        bank, left = verdicts[:, 1:].astype(np.int64).T
         entered = beat_cycles[ends].astype(np.int64)
-        return Outcome((score ^ sign) - sign, attack == 1, bank, entered, left, refused)
+        return Outcome(score, attack, bank, entered, left, refused)

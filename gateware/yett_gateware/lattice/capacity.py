@@ -1,8 +1,8 @@
 """The size of a lattice core, and how a model is laid out in one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, cast
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -21,19 +21,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class LatticeCapacity:
-    """`parallelism` lattices are evaluated each cycle; if that is all, the core is unrolled.
+    """A core whose `parallelism` equals its `lattices` is unrolled, and any other is folded.
 
-    `steps` is the mean table length per input: inputs that take turns on one calibrator share
-    its memory. `features` bounds the record. A core has one interpolation or both.
+    Inputs that take turns on one calibrator share its memory, so `steps` bounds only their mean.
     """
 
-    lattices: int = 32
-    rank: int = 4
-    parallelism: int = 1
-    features: int = MAX_RECORD_CODES
-    steps: int = formats.MAX_STEPS
-    simplex: bool = True
-    hypercube: bool = True
+    lattices: int = field(default=32, metadata={"help": "most lattices in a model"})
+    rank: int = field(default=4, metadata={"help": "most inputs of a lattice"})
+    parallelism: int = field(default=1, metadata={"help": "lattices evaluated in each cycle"})
+    features: int = field(default=MAX_RECORD_CODES, metadata={"help": "most codes in a record"})
+    steps: int = field(default=formats.MAX_STEPS, metadata={"help": "mean entries per calibrator"})
+    simplex: bool = field(default=True, metadata={"help": "build simplex interpolation"})
+    hypercube: bool = field(default=True, metadata={"help": "build hypercube interpolation"})
 
     engine: ClassVar[str] = "lattice"
 
@@ -65,10 +64,28 @@ class LatticeCapacity:
         """Entries in one bank of one calibrator."""
         return self.steps * self.folds
 
-    def build(self) -> "Core":
+    @classmethod
+    def holding(cls, model: Model, **chosen: int) -> Self:
+        lattice, parallelism = _integer(model), chosen.get("parallelism", 1)
+        # A core that would be unrolled only by chance stays folded, and so takes any wiring.
+        lattices = lattice.lattices if "parallelism" in chosen else max(lattice.lattices, 2)
+        needs: dict[str, Any] = {
+            "lattices": lattices + -lattices % max(parallelism, 1),
+            "rank": lattice.rank,
+            "features": len(model.schema),
+            **{name: name == lattice.interpolation for name in formats.INTERPOLATIONS},
+        }
+        needs.update(chosen)
+        roomy = cls(**needs)
+        return replace(roomy, steps=chosen.get("steps", max(roomy._steps(lattice), 2)))
+
+    def build(self, *, wide: bool = False) -> "Core":
         from yett_gateware.lattice.core import LatticeCore
 
-        return LatticeCore(self)
+        return LatticeCore(self, wide=wide and self.unrolled)
+
+    def wide_columns(self, model: Model) -> list[int] | None:
+        return _integer(model).ports.tolist() if self.unrolled else None
 
     def misfit(self, model: Model) -> str | None:
         lattice = _integer(model)
@@ -116,28 +133,37 @@ class LatticeCapacity:
         if self.unrolled:
             yield address(Block.SETTINGS, offset=Setting.FIRST_PORT), lattice.ports
 
-        # A spare axis gets equal vertices at both ends, and a spare unit gets zeros. Whatever
-        # their calibrators still hold from an earlier model then changes nothing.
+        def padded(inputs: np.ndarray) -> np.ndarray:
+            spare = [
+                (0, folds * self.parallelism - lattice.lattices),
+                (0, self.rank - lattice.rank),
+            ]
+            return np.pad(inputs, spare + [(0, 0)] * (inputs.ndim - 2))
+
+        # A spare axis gets equal vertices at both ends, and a spare unit gets zeros, so their
+        # inputs change nothing. They still read entries that were written, because a four-state
+        # simulator makes an unknown of zero times unknown.
         vertices = np.zeros((folds * self.parallelism, 1 << self.rank), np.int16)
         vertices[: lattice.lattices] = lattice.vertices.repeat(1 << self.rank - lattice.rank, 1)
+        lengths, tables = padded(lattice.last + 1), padded(lattice.table)
+        fields = np.zeros((*lengths.shape, 1 << FIELD_BITS), np.int32)
         sources = _port_choices(lattice) if self.unrolled else lattice.column
+        fields[..., InputField.SOURCE] = padded(sources)
+        fields[..., InputField.SHIFT] = padded(lattice.shift)
+        fields[..., InputField.BASE] = padded(lattice.base)
+        fields[..., InputField.LAST] = np.maximum(lengths - 1, 1)
+
         for unit in range(self.parallelism):
             turns = slice(unit, None, self.parallelism)
             yield address(Block.VERTICES, unit), vertices[turns]
-            for axis in range(lattice.rank if unit < lattice.lattices else 0):
-                lengths = lattice.last[turns, axis] + 1
-                fields = np.zeros((len(lengths), 1 << FIELD_BITS), np.int32)
-                fields[:, InputField.SOURCE] = sources[turns, axis]
-                fields[:, InputField.SHIFT] = lattice.shift[turns, axis]
-                fields[:, InputField.BASE] = lattice.base[turns, axis]
-                fields[:, InputField.LAST] = lattice.last[turns, axis]
-                starts = np.cumsum(lengths) - lengths
-                fields[:, InputField.START_LOW] = starts
-                fields[:, InputField.START_HIGH] = starts >> VALUE_BITS
-                yield address(Block.INPUTS, unit, axis), fields
-                tables = lattice.table[turns, axis]
-                used = np.arange(tables.shape[1]) < lengths[:, np.newaxis]
-                yield address(Block.TABLE, unit, axis), tables[used]
+            for axis in range(self.rank):
+                length, inputs = lengths[turns, axis], fields[turns, axis]
+                starts = np.where(length, np.cumsum(length) - length, 0)
+                inputs[:, InputField.START_LOW] = starts
+                inputs[:, InputField.START_HIGH] = starts >> VALUE_BITS
+                yield address(Block.INPUTS, unit, axis), inputs
+                entries = tables[turns, axis][np.arange(tables.shape[2]) < length[:, np.newaxis]]
+                yield address(Block.TABLE, unit, axis), entries if entries.size else [0, 0]
 
 
 def _integer(model: Model) -> IntegerLattice:

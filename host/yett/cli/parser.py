@@ -22,6 +22,7 @@ COMMANDS = {
     "detect": ("detect", "give a verdict on every row of tables"),
     "load": ("load", "load a model that the device keeps"),
     "status": ("status", "show a device's model, capacities, counters and alerts"),
+    "export": ("export", "write an engine's core as standalone Verilog"),
     "sim": ("sim", "run a simulated board until Ctrl-C"),
 }
 

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import asdict
 
 import numpy as np
-from numpy.typing import NDArray
 
 from yett.device.base import Device, Progress, describe
 from yett.device.links import Link
@@ -16,10 +15,10 @@ from yett.device.messages import pack
 from yett.device.session import Call, Session
 from yett.status import Alert, LoadedModel, Status
 from yett_gateware.engines import CAPACITIES
-from yett_gateware.image import Words, pack_pairs
+from yett_gateware.image import pack_pairs
 from yett_models.codes import Codes
 from yett_models.model import Model
-from yett_models.verdicts import SCORE_BITS, Verdicts
+from yett_models.verdicts import Verdicts, unpack_verdicts
 from yett_soc import protocol
 from yett_soc.protocol import Command
 
@@ -95,10 +94,9 @@ class Driver(Device):
             while calls and (wait or calls[0] is None or calls[0].reply):
                 if call := calls.popleft():
                     words = np.frombuffer(session.result(call), "<u4")
-                    attack = words[1:] >> protocol.ATTACK_BIT == 1
-                    parts.append(Verdicts.of(_scores(words[1:]), attack, words[0]))
+                    parts.append(unpack_verdicts(words[1:], words[0]))
                     if progress:
-                        progress(len(attack))
+                        progress(len(words) - 1)
                 else:
                     yield Verdicts.join(parts)
                     parts.clear()
@@ -127,7 +125,7 @@ class Driver(Device):
             if not reply:
                 return taken
             alerts = np.frombuffer(reply, protocol.ALERT)
-            columns = alerts["record"], alerts["version"], _scores(alerts["verdict"])
+            columns = alerts["record"], alerts["version"], unpack_verdicts(alerts["verdict"]).score
             taken += map(Alert, *(column.tolist() for column in columns))
 
     def release(self) -> None:
@@ -150,11 +148,6 @@ class Driver(Device):
             self._session = Session(self._link, self._report())
             self._kept = self._live = _kept_model(self._report())
         return self._session
-
-
-def _scores(verdicts: Words) -> NDArray[np.int32]:
-    spare = 32 - SCORE_BITS
-    return (verdicts << spare).view(np.int32) >> spare
 
 
 def _kept_model(report: Report) -> LoadedModel | None:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from importlib.util import find_spec
 from ipaddress import IPv4Address
 from pathlib import Path
 
+from yett_gateware.verilog_text import without_comments
 from yett_models.errors import ToolError
 from yett_soc import tools
 from yett_soc.cache import cached, run_tool
@@ -98,11 +98,6 @@ def _verilated(work: Path, traced: bool) -> Path:
         run_tool(make, "compiling the simulator", work)
         shutil.copy(work / "obj_dir" / "Vsim", folder)
 
-    # LiteX's comments hold the date.
     sources = [(work / name).read_text() for name in ("sim.v", "cpu.v", "sim_init.cpp")]
     inputs = [tracing, *settings, version("litex"), *map(without_comments, sources)]
     return cached("verilated", inputs, build) / "Vsim"
-
-
-def without_comments(verilog: str) -> str:
-    return re.sub(r"//.*", "", verilog)

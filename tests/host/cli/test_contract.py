@@ -12,7 +12,8 @@ from yett.cli.parser import COMMANDS, parse
 from yett.cli.text import percent, printable
 
 ROOT = Path(__file__).parents[3]
-LEAVES = [name for name in COMMANDS if name != "train"] + ["train lattice"]
+WITH_ENGINES = ("train", "export")
+LEAVES = [f"{name} lattice" if name in WITH_ENGINES else name for name in COMMANDS]
 
 
 def test_help_imports_nothing_heavy():

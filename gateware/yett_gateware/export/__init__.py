@@ -1,0 +1,1 @@
+"""A core as standalone Verilog, for designs other than Yett's SoC."""

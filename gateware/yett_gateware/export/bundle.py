@@ -1,0 +1,100 @@
+"""The files of an export: the core, a model's image, a testbench, and a page that explains them."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from string import Template
+
+import numpy as np
+
+from yett_gateware.engines import Capacity
+from yett_gateware.export.verilog import AxiCore
+from yett_gateware.image import WORD_BITS, pack_pairs
+from yett_models import codes
+from yett_models.codes import CODE_BITS, Codes
+from yett_models.errors import ModelError
+from yett_models.model import Model
+from yett_models.schema import Schema
+from yett_models.verdicts import pack_verdicts
+
+TEST_RECORDS = 200
+
+
+def export(capacity: Capacity, model: Model) -> dict[str, str]:
+    """Each file's name and text."""
+    if misfit := capacity.misfit(model):
+        raise ModelError(misfit)
+    module = f"yett_{capacity.engine}"
+    core = AxiCore(capacity.build(wide=True))
+    image, records = capacity.image(model), probe_records(model.schema, TEST_RECORDS)
+
+    columns = capacity.wide_columns(model)
+    beats: np.ndarray
+    if columns is None:
+        columns = list(range(len(model.schema)))
+        beats, beat_bits = pack_pairs(records).reshape(-1, 1), WORD_BITS
+        advice = "Each beat has two codes, and an odd record ends with a zero."
+    else:
+        beats, beat_bits = records[:, columns], CODE_BITS * len(columns)
+        advice = "Each is one beat, with `s_axis_tlast` high."
+
+    names = model.schema.names
+    fields = {
+        "module": module,
+        "engine": capacity.engine,
+        "image_words": len(image),
+        "records": len(records),
+        "beats_per_record": len(beats) // len(records),
+        "beat_bits": beat_bits,
+        "beats": advice,
+        "latency": core.core.latency,
+        "capacities": _table(("Capacity", "Value"), asdict(capacity).items()),
+        "ports": _table(("Port", "Direction", "Bits", "Meaning"), core.ports),
+        "record": _table(("Code", "Feature"), enumerate(_as_text(names[c]) for c in columns)),
+    }
+    return {
+        f"{module}.v": core.verilog(module),
+        "model.hex": _hex_lines(image[:, np.newaxis]),
+        "schema.json": json.dumps(model.schema.to_json(), indent=2) + "\n",
+        "testbench.v": _filled("testbench.template", fields),
+        "records.hex": _hex_lines(beats),
+        "verdicts.hex": _hex_lines(pack_verdicts(model.judge(records))[:, np.newaxis]),
+        "README.md": _filled("README.template", fields),
+    }
+
+
+def probe_records(schema: Schema, count: int) -> Codes:
+    """Seeded records that cover each feature's usual range, and its special codes."""
+    random = np.random.default_rng(0)
+    records = np.empty((count, len(schema)), np.uint16)
+    for column, feature in enumerate(schema.features):
+        if feature.categories is None:
+            octaves = random.exponential(4, count) * random.choice([-1, 0, 1, 1, 1], count)
+            usual = codes.ZERO + octaves.clip(-30, 30) * (1 << codes.MANTISSA_BITS)
+        else:
+            usual = codes.FIRST_CATEGORY + random.integers(len(feature.categories) + 1, size=count)
+        special = random.choice([codes.MISSING, codes.UNSEEN, codes.POSITIVE_INFINITY], count)
+        records[:, column] = np.where(random.random(count) < 0.03, special, usual)
+    return records
+
+
+def _hex_lines(rows: np.ndarray) -> str:
+    """Each row as one number, with its first item lowest."""
+    big_endian = rows[:, ::-1].astype(rows.dtype.newbyteorder(">"))
+    return "".join(row.tobytes().hex() + "\n" for row in big_endian)
+
+
+def _filled(template: str, fields: dict[str, object]) -> str:
+    return Template(Path(__file__).with_name(template).read_text()).substitute(fields)
+
+
+def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def _as_text(name: str) -> str:
+    """Keep a column's name from being read as Markdown or HTML."""
+    return re.sub(r"[^\w ]|\b_|_\b", lambda mark: f"&#{ord(mark[0])};", name)

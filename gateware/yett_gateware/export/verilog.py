@@ -1,0 +1,77 @@
+"""A core behind AXI4-Stream ports, as one Verilog module."""
+
+from typing import NamedTuple
+
+from litex.gen import LiteXModule
+from litex.gen.fhdl.verilog import convert
+from migen import ClockDomain, Signal
+
+from yett_gateware.core import Core, verdict_word
+from yett_gateware.image import WORD_BITS
+from yett_gateware.loader import Loader
+from yett_gateware.verilog_text import with_blocking_logic, without_comments
+from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
+
+
+class Port(NamedTuple):
+    name: str
+    direction: str
+    bits: int
+    meaning: str
+
+
+class AxiCore(LiteXModule):
+    """A core and its image loader. `ports` describes what `signals` holds."""
+
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self.loader = loader = Loader()
+        self.cd_sys = ClockDomain("sys")
+        self.ports: list[Port] = []
+        self.signals: set[Signal] = set()
+        sink, source, image = core.sink, core.source, loader.sink
+
+        running = Signal()
+        word = Signal(WORD_BITS)
+        self.comb += [
+            self.cd_sys.rst.eq(~running),
+            loader.source.connect(core.load),
+            word.eq(verdict_word(source)),
+        ]
+        verdict = f"Bits 0 to {SCORE_BITS - 1}: the signed score. Bit {ATTACK_BIT}: attack"
+        self._input("aclk", self.cd_sys.clk, "The clock")
+        self._input("aresetn", running, "Synchronous reset, active low. Models survive it")
+        self._input("s_axis_tdata", sink.data, "16-bit codes, the first in the lowest bits")
+        self._input("s_axis_tuser", sink.bank, "The bank that judges this record")
+        self._input("s_axis_tlast", sink.last, "High on a record's last beat")
+        self._input("s_axis_tvalid", sink.valid)
+        self._output("s_axis_tready", sink.ready)
+        self._output("m_axis_tdata", word, verdict)
+        self._output("m_axis_tuser", source.bank, "The bank that judged it")
+        self._output("m_axis_tvalid", source.valid, "One verdict per record, in order")
+        self._input("m_axis_tready", source.ready)
+        self._input("s_axis_load_tdata", image.data, "The next word of a model's image")
+        self._input("s_axis_load_tuser", image.bank, "The bank to write")
+        self._input("s_axis_load_tvalid", image.valid)
+        self._output("s_axis_load_tready", image.ready, "Waits while that bank has records inside")
+        self._output("load_refused", core.refused, "Pulses for a write that does not fit this core")
+
+    def _input(self, name: str, inner: Signal, meaning: str = "") -> None:
+        self.comb += inner.eq(self._port(Port(name, "input", len(inner), meaning)))
+
+    def _output(self, name: str, inner: Signal, meaning: str = "") -> None:
+        self.comb += self._port(Port(name, "output", len(inner), meaning)).eq(inner)
+
+    def _port(self, port: Port) -> Signal:
+        signal = Signal(port.bits, name_override=port.name)
+        self.ports.append(port)
+        self.signals.add(signal)
+        return signal
+
+    def verilog(self, name: str) -> str:
+        """The same core always gives the same text."""
+        text = without_comments(convert(self, self.signals, name, regular_comb=False).main_source)
+        # Migen relies on Verilog's rules to extend or cut a value to its target's width.
+        return (
+            f"// verilator lint_off WIDTH\n{with_blocking_logic(text)}// verilator lint_on WIDTH\n"
+        )

@@ -1,0 +1,18 @@
+"""Corrections to the text that LiteX writes."""
+
+import re
+
+
+def without_comments(verilog: str) -> str:
+    """LiteX's comments hold the date, and a Git revision."""
+    return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?s)//[^\n]*|/\*.*?\*/", "", verilog)).lstrip()
+
+
+def with_blocking_logic(verilog: str) -> str:
+    """LiteX assigns with `<=` in combinational blocks, which linters reject. Where each block has
+    one target, as with `regular_comb=False`, `=` means the same."""
+    return re.sub(
+        r"(?ms)^always @\(\*\) begin$.*?^end$",
+        lambda block: re.sub(r"(?m)^(\s+[\w\[\]:]+) <= ", r"\1 = ", block[0]),
+        verilog,
+    )

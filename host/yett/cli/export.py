@@ -1,0 +1,74 @@
+"""`yett export`."""
+
+from argparse import BooleanOptionalAction, Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import asdict, fields
+from functools import partial
+from pathlib import Path
+
+from yett import demo
+from yett.cli.parser import Parser, UsageError, add_command, runs
+from yett.cli.text import Report, Result, cell
+from yett.outputs import check_output
+from yett_gateware.engines import CAPACITIES, Capacity
+from yett_models.errors import ModelError, YettError
+from yett_models.files import atomic_write
+from yett_models.model_file import load_model
+
+
+def configure(parser: Parser) -> None:
+    engines = parser.add_subparsers(title="engines", metavar="ENGINE", required=True)
+    for kind in CAPACITIES:
+        command = add_command(engines, kind.engine, f"write the {kind.engine} core as Verilog")
+        command.add_argument(
+            "--model",
+            metavar="MODEL",
+            help="a .yett file; capacities that are not given are the least that hold it "
+            "(default: the demo's model)",
+        )
+        command.add_argument("-o", "--output", metavar="DIR", required=True, help="folder to fill")
+        for field in fields(kind):
+            name, text = f"--{field.name}", field.metadata["help"]
+            if field.type is bool:
+                command.add_argument(name, action=BooleanOptionalAction, help=text)
+            else:
+                command.add_argument(name, type=int, metavar="N", help=text)
+        runs(command, partial(run, kind), f"yett export {kind.engine} --model kdd.yett -o core")
+
+
+def run(kind: type[Capacity], arguments: Namespace, report: Report) -> None:
+    from yett_gateware.export.bundle import export
+
+    source = arguments.model or demo.MODEL
+    model = load_model(source)
+    if model.engine != kind.engine:
+        raise ModelError(f"{source} is a {model.engine} model, not a {kind.engine} one")
+    given = {field.name: getattr(arguments, field.name) for field in fields(kind)}
+    try:
+        capacity = kind.holding(model, **{k: v for k, v in given.items() if v is not None})
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+
+    files, folder = export(capacity, model), Path(arguments.output)
+    _check_folder(folder, files, source)
+    with ExitStack() as drafts:
+        for name, text in files.items():
+            drafts.enter_context(atomic_write(folder / name)).write(text.encode())
+    report({"output": str(folder), "files": list(files), "capacity": asdict(capacity)}, lines)
+
+
+def _check_folder(folder: Path, files: dict[str, str], source: str | Path) -> None:
+    """An earlier export may be replaced, and nobody else's README or testbench."""
+    folder.mkdir(parents=True, exist_ok=True)
+    earlier = any(folder.glob("yett_*.v")) and (folder / "verdicts.hex").exists()
+    for name in files:
+        if (folder / name).exists() and not earlier:
+            raise YettError(f"{folder / name} is not from an export; name another folder")
+        check_output(folder / name, [source])
+
+
+def lines(result: Result) -> Iterator[str]:
+    yield f"wrote {result['output']}: {cell(result['files'])}"
+    yield ", ".join(f"{name} {cell(value)}" for name, value in result["capacity"].items())
+    yield "README.md has the ports, and the command that runs the testbench"

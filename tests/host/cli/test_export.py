@@ -1,0 +1,103 @@
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.support.random_models import random_lattice
+from yett_models.model_file import save_model
+from yett_models.schema import Feature, Schema
+
+
+def run_its_readme(folder):
+    """Run the commands that the export's own page gives, without optimising the C++."""
+    commands = re.search(r"(?s)```sh\n(.*?)```", Path(folder, "README.md").read_text())[1]
+    quick = commands.replace("--binary", "--binary -j 2 -MAKEFLAGS 'OPT_FAST=-O0 OPT_GLOBAL=-O0'")
+    return subprocess.run(["sh", "-ec", quick], cwd=folder, capture_output=True, text=True)
+
+
+def around_zero(model):
+    """Move a random model's tables to the codes that real values have."""
+    integer = model.parameters.integer
+    ones = np.ones_like(integer.base)
+    integer = replace(integer, shift=7 * ones, base=250 * ones, last=63 * ones)
+    return replace(model, parameters=replace(model.parameters, integer=integer))
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (None, ""),
+        (random_lattice(1, 3, 3, "hypercube", features=77), "--parallelism 3"),
+        (random_lattice(2, 1, features=5, any_wiring=True), "--hypercube --rank 5 --steps 100"),
+    ],
+    ids=["demo", "unrolled", "roomy"],
+)
+def test_an_export_passes_lint_and_its_own_testbench(yett, model, options):
+    if model:
+        save_model(around_zero(model), "mine.yett")
+        options += " --model mine.yett"
+    assert yett(f"export lattice -o out/core {options}").status == 0
+    run = run_its_readme("out/core")
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "PASS: 400 verdicts" in run.stdout
+    verdicts = Path("out/core/verdicts.hex").read_text().split()
+    assert len(set(verdicts)) > 100
+
+    verdicts[150] = f"{int(verdicts[150], 16) ^ 1:08x}"
+    Path("out/core/verdicts.hex").write_text("\n".join(verdicts) + "\n")
+    run = subprocess.run(["obj_dir/Vtestbench"], cwd="out/core", capture_output=True, text=True)
+    assert run.returncode != 0
+    assert "FAIL: verdict 150" in run.stdout
+
+
+def test_the_port_table_lists_the_modules_ports(yett):
+    assert yett("export lattice -o core --json").json["capacity"]["features"] == 14
+    header = Path("core/yett_lattice.v").read_text().split(");")[0]
+    declared = re.findall(r"(input|output) +(?:wire|reg) +(?:\[(\d+):0\] +)?(\w+)", header)
+    listed = re.findall(r"\| (\w+) \| (input|output) \| (\d+) ", Path("core/README.md").read_text())
+    assert len(listed) == 16
+    assert sorted(listed) == sorted((n, way, str(int(top or 0) + 1)) for way, top, n in declared)
+
+
+def test_the_same_capacities_give_the_same_core_for_any_model(spawn):
+    for seed in (1, 2):
+        save_model(random_lattice(seed, 3 + seed), f"{seed}.yett")
+        line = f"export lattice --model {seed}.yett -o {seed} --lattices 8 --steps 64"
+        assert spawn(line).finish().status == 0
+    assert Path("1/yett_lattice.v").read_text() == Path("2/yett_lattice.v").read_text()
+    assert Path("1/model.hex").read_text() != Path("2/model.hex").read_text()
+
+
+def test_a_columns_name_stays_text(yett):
+    schema = Schema((Feature("<b>|[x](y)"), Feature("src_bytes")))
+    save_model(replace(random_lattice(1, 2, features=2), schema=schema), "odd.yett")
+    assert yett("export lattice --model odd.yett -o core").status == 0
+    rows = Path("core/README.md").read_text().splitlines()[-2:]
+    assert rows == ["| 0 | &#60;b&#62;&#124;&#91;x&#93;&#40;y&#41; |", "| 1 | src_bytes |"]
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause"),
+    [
+        ("--lattices 2", 1, "holds 2"),
+        ("--lattices 16 --parallelism 5", 2, "parallelism must divide"),
+        ("--parallelism 0", 2, "parallelism must lie"),
+        ("--no-simplex", 2, "at least one interpolation"),
+        ("--model rows.csv", 1, "not a Yett model"),
+    ],
+)
+def test_a_core_that_cannot_be_is_refused_and_nothing_is_written(yett, options, status, cause):
+    outcome = yett(f"export lattice -o core {options}")
+    assert (outcome.status, cause in outcome.error) == (status, True)
+    assert not Path("core").exists()
+
+
+def test_an_export_replaces_an_earlier_one_and_nothing_else(yett):
+    assert yett("export lattice -o core").status == yett("export lattice -o core").status == 0
+    Path("README.md").write_text("mine")
+    assert "README.md is not from an export" in yett("export lattice -o .").error
+    assert Path("README.md").read_text() == "mine"
+    assert not Path("yett_lattice.v").exists()
