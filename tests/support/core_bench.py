@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tests.support.netlist import synthesised
 from yett_gateware.export.verilog import AxiCore
 from yett_gateware.image import pack_pairs
 from yett_models.verdicts import unpack_verdicts
@@ -40,17 +41,20 @@ class Outcome(NamedTuple):
 
 
 class CoreBench:
-    def __init__(self, core):
+    def __init__(self, core, synthesise=False):
         self.latency = core.latency
         self._beat_words = -(-len(core.sink.data) // 32)
         source = AxiCore(core).verilog("core")
+        flags = "--cc --exe --build -j 2 --top-module core -CFLAGS -fPIC -LDFLAGS -shared"
+        if synthesise:
+            source, self.cells = synthesised(source)
+            flags += " -Wno-fatal --no-timing"
 
         def build(folder):
             with tempfile.TemporaryDirectory() as name:
                 work = Path(name)
                 (work / "core.v").write_text(source)
                 shutil.copy(DRIVER, work)
-                flags = "--cc --exe --build -j 2 -CFLAGS -fPIC -LDFLAGS -shared"
                 tuning = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
                 run_tool(
                     ["verilator", *flags.split(), *tuning, "core.v", DRIVER.name], "verilator", work

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from tests.support.core_bench import CoreBench, Judge, Load
+from tests.support.random_models import random_lattice, random_records
+from yett_gateware.lattice.capacity import LatticeCapacity
+
+pytestmark = pytest.mark.full
+
+
+@pytest.mark.parametrize(
+    ("capacity", "multipliers"),
+    [
+        (LatticeCapacity(16, 4, 1, features=128, steps=256), 4 + 15),
+        (LatticeCapacity(2, 4, 2, features=41, hypercube=False), 2 * 4),
+    ],
+    ids=["folded", "unrolled"],
+)
+def test_the_synthesised_core_equals_the_reference(capacity, multipliers):
+    bench = CoreBench(capacity.build(wide=True), synthesise=True)
+    # The calibrators take none, and each interpolation step takes one.
+    assert bench.cells["MULT18X18D"] == multipliers
+    assert bench.cells["DP16KD"] >= capacity.parallelism * capacity.rank
+
+    steps, expected = [], []
+    for turn in range(4):
+        interpolation = "hypercube" if turn % 2 and capacity.hypercube else "simplex"
+        shape = (capacity.lattices, capacity.rank, interpolation, capacity.features, capacity.steps)
+        model = random_lattice(turn, *shape, any_wiring=not capacity.unrolled)
+        records = random_records(turn, 150, capacity.features)
+        steps += [Load(turn % 2, capacity.image(model)), Judge(turn % 2, records)]
+        expected.append(model.judge(records))
+    outcome = bench.run(*steps, sink_stall=0.1, source_stall=0.3)
+    np.testing.assert_array_equal(outcome.score, np.concatenate([v.score for v in expected]))
+    np.testing.assert_array_equal(outcome.attack, np.concatenate([v.attack for v in expected]))
