@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from liteeth.common import eth_udp_user_description, etherbone_magic
+from liteeth.common import eth_phy_description, eth_udp_user_description, etherbone_magic
 from liteeth.core import LiteEthUDPIPCore
 from liteeth.frontend.etherbone import LiteEthEtherbone
 from litex.gen import LiteXModule
@@ -33,9 +33,13 @@ class DatagramFilter(Pipelined):
 
     def __init__(self, udp: SimpleNamespace) -> None:
         description = eth_udp_user_description(32)
-        self.sink, self.source = stream.Endpoint(description), stream.Endpoint(description)
+        # Registers on both sides keep LiteEth's long paths out of the filter's.
+        self.entry = stream.Buffer(description)
+        self.exit = stream.Buffer(description, pipe_valid=True, pipe_ready=True)
+        self.comb += udp.source.connect(self.entry.sink)
+        self.sink, self.source = stream.Endpoint(description), self.exit.source
         self.dropped = Signal()
-        arriving, source = udp.source, self.source
+        arriving, source = self.entry.source, self.exit.sink
 
         self.memory = memory = DualPortMemory(33, _DATAGRAM_BUFFER_WORDS, stalls=True)
         bits = log2_int(_DATAGRAM_BUFFER_WORDS)
@@ -124,6 +128,12 @@ class EthernetBridge(LiteXModule):
         self.stack = LiteEthUDPIPCore(
             phy, mac_address, ip_address, clock_hz, dw=32, with_sys_datapath=True
         )
+        # Unbroken, `ready` would run from one end of the stack to the other in a cycle.
+        sending, receiving = self.stack.mac.core.tx_datapath, self.stack.mac.core.rx_datapath
+        for path, place in ((sending, 1), (receiving, -1)):
+            cut = stream.Buffer(eth_phy_description(32), pipe_valid=True, pipe_ready=True)
+            path.submodules += cut
+            path.pipeline.insert(place, cut)
         self.filter = DatagramFilter(self.stack.udp.crossbar.get_port(ETHERBONE_PORT, dw=32))
         filtered = SimpleNamespace(dw=32, get_port=lambda *_, **__: self.filter)
         self.etherbone = LiteEthEtherbone(
@@ -155,6 +165,20 @@ class UartBridge(LiteXModule):
             self.bone.source.connect(phy.sink),
         ]
         self.bus = self.bone.wishbone
+
+
+class RegisteredBus(LiteXModule):
+    """Repeats each access to `bus` on `far`, with a register each way."""
+
+    def __init__(self, far: wishbone.Interface) -> None:
+        self.bus = bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
+        self.comb += far.stb.eq(far.cyc)
+        self.sync += [
+            far.cyc.eq(bus.cyc & bus.stb & ~far.ack & ~bus.ack),
+            bus.connect(far, keep={"adr", "dat_w", "sel", "we"}),
+            bus.ack.eq(far.ack),
+            bus.dat_r.eq(far.dat_r),
+        ]
 
 
 class Window(NamedTuple):

@@ -1,8 +1,6 @@
 """CRC-32, a word per cycle."""
 
 import zlib
-from functools import reduce
-from operator import xor
 
 from litex.gen import LiteXModule
 from migen import If, Mux, Signal
@@ -21,6 +19,7 @@ class Checksum(LiteXModule):
         constant = zlib.crc32(bytes(4))
         columns = [zlib.crc32((1 << bit).to_bytes(4, "little")) ^ constant for bit in range(32)]
         terms = [Mux(mixed[bit], column, 0) for bit, column in enumerate(columns)]
-        self.sync += If(restart, value.eq(seed)).Elif(
-            enable, value.eq(reduce(xor, terms, constant))
-        )
+        # A balanced tree, because synthesis may leave a chain as deep as it finds it.
+        while len(terms) > 1:
+            terms = [left ^ right for left, right in zip(terms[::2], terms[1::2], strict=True)]
+        self.sync += If(restart, value.eq(seed)).Elif(enable, value.eq(terms[0] ^ constant))

@@ -21,7 +21,10 @@ class Requests(LiteXModule):
     def __init__(self, profile: Profile) -> None:
         self.words = words = profile.slots * profile.slot_words
         self.bus = bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
-        self.source = source = stream.Endpoint([("data", 32)])
+        # Block RAM is slow and spread out, so registers part it from the checksum and the engines.
+        self.cut = cut = stream.Buffer([("data", 32)], pipe_valid=True, pipe_ready=True)
+        self.source = source = cut.source
+        fetched = cut.sink
 
         self.rung = CSRStatus(profile.slots, name="rung")
         self.claimed = CSRStorage(profile.slots, name="claimed")
@@ -51,14 +54,14 @@ class Requests(LiteXModule):
 
         remaining = self.count.w
         self.comb += [
-            memory.read.re.eq(~source.valid | source.ready),
-            source.data.eq(memory.read.dat_r),
-            self.reading.status.eq(source.valid | (remaining != 0)),
+            memory.read.re.eq(~fetched.valid | fetched.ready),
+            fetched.data.eq(memory.read.dat_r),
+            self.reading.status.eq(source.valid | fetched.valid | (remaining != 0)),
         ]
         self.sync += [
             If(
                 memory.read.re,
-                source.valid.eq(remaining != 0),
+                fetched.valid.eq(remaining != 0),
                 If(
                     remaining != 0,
                     remaining.eq(remaining - 1),

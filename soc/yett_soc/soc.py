@@ -12,7 +12,7 @@ from litex.soc.integration.soc_core import SoCCore
 from litex.soc.interconnect import wishbone
 from litex.soc.interconnect.csr import CSR
 
-from yett_soc.bridges import EthernetBridge, Gate, UartBridge, Window
+from yett_soc.bridges import EthernetBridge, Gate, RegisteredBus, UartBridge, Window
 from yett_soc.engines import Engines
 from yett_soc.mailbox import Replies, Requests
 from yett_soc.profiles import Profile
@@ -64,8 +64,10 @@ class YettSoC(SoCCore):
         self.engines = Engines(profile.engines, self.requests.source)
         self.bus.add_slave("inbox", self.engines.bus, SoCRegion(_INBOX, 4, cached=False))
 
-        system_bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
-        self.bus.add_master("bridges", system_bus)
+        master = wishbone.Interface(data_width=32, address_width=32, addressing="word")
+        self.bus.add_master("bridges", master)
+        self.crossing = RegisteredBus(master)
+        system_bus = self.crossing.bus
         self.windows = {
             "requests": Window(Address.REQUESTS.value, self.requests.words, self.requests.bus),
             "replies": Window(Address.REPLIES.value, self.replies.words, self.replies.bus),
@@ -87,6 +89,10 @@ class YettSoC(SoCCore):
             datagrams_dropped=ethernet.filter.dropped,
             accesses_denied=self.gate.denied,
         )
+
+    def add_csr_bridge(self, name: str, origin: int, register: bool) -> None:
+        """LiteX registers this bridge only beside DRAM, and a board's timing needs it anyway."""
+        super().add_csr_bridge(name, origin, register=True)
 
     def write_csr_csv(self, path: Path) -> None:
         """List what the bridges reach, for LiteX's tools."""

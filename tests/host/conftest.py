@@ -13,7 +13,7 @@ from yett import demo
 from yett.cli import main
 from yett_models.data.synthetic import traffic
 
-MESSAGES = ("warning: ", "detecting ", "training ", "read ", "building the simulator")
+MESSAGES = ("warning: ", "detecting ", "training ", "read ", "building ", "flashing ", "moved ")
 
 
 class Outcome(NamedTuple):

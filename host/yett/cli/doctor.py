@@ -3,16 +3,23 @@
 import platform
 from argparse import Namespace
 from collections.abc import Iterator
-from importlib import metadata
 
 import yett
 from yett.cli.parser import Parser, runs
 from yett.cli.text import Report, Result, table
 from yett_models.errors import ToolError
-from yett_soc.tools import REQUIREMENTS, advice, missing
+from yett_soc.tools import (
+    BITSTREAM_PACKAGES,
+    BITSTREAM_REQUIREMENTS,
+    LOADER,
+    REQUIREMENTS,
+    advice,
+    installed_version,
+    missing,
+)
 
 _TRAINING = ("tensorflow", "tensorflow-lattice", "tf-keras")
-_GET_TRAINING = "make setup, or pip install '.[train]' in Yett's source folder"
+_GET_EXTRA = "make setup, or pip install '.[{}]' in Yett's source folder"
 
 
 def configure(parser: Parser) -> None:
@@ -30,14 +37,20 @@ def run(arguments: Namespace, report: Report) -> None:
         for tool in REQUIREMENTS
     ]
     absent = missing()
-    training = {name: _version(name) for name in _TRAINING}
+    training = {name: installed_version(name) for name in _TRAINING}
+    building = {name: installed_version(name) for name in BITSTREAM_PACKAGES}
+    loader = LOADER.found()
     result: Result = {
         "yett": yett.__version__,
         "python": platform.python_version(),
         "tools": tools,
         "training": training,
+        "building": building,
+        "loader": loader,
         "can_simulate": not absent,
         "can_train": all(training.values()),
+        "can_build": all(building.values()) and not missing(BITSTREAM_REQUIREMENTS),
+        "can_flash": loader is not None,
     }
     if absent:
         result["error"] = advice(absent)
@@ -49,6 +62,8 @@ def run(arguments: Namespace, report: Report) -> None:
 def lines(result: Result) -> Iterator[str]:
     rows = [(tool["name"], tool["found"], tool["purpose"]) for tool in result["tools"]]
     rows += [(name, found, "trains lattices") for name, found in result["training"].items()]
+    rows += [(name, found, "builds bitstreams") for name, found in result["building"].items()]
+    rows.append((LOADER.name, result["loader"], LOADER.purpose))
     yield f"yett {result['yett']} on Python {result['python']}"
     yield ""
     yield from table(("ok" if found else "missing", name, found, why) for name, found, why in rows)
@@ -60,11 +75,12 @@ def lines(result: Result) -> Iterator[str]:
     if result["can_train"]:
         yield "training: ready"
     else:
-        yield f"training: not ready; it is optional, and comes with {_GET_TRAINING}"
-
-
-def _version(distribution: str) -> str | None:
-    try:
-        return metadata.version(distribution)
-    except metadata.PackageNotFoundError:
-        return None
+        yield f"training: not ready; it is optional, and comes with {_GET_EXTRA.format('train')}"
+    if result["can_build"]:
+        yield "bitstreams: ready"
+    else:
+        yield f"bitstreams: not ready; they are optional, and come with {_GET_EXTRA.format('fpga')}"
+    if result["can_flash"]:
+        yield "flashing: ready"
+    else:
+        yield f"flashing: not ready; it is optional, and {advice([LOADER], 'it')}"

@@ -1,13 +1,14 @@
 """`yett export`."""
 
-from argparse import BooleanOptionalAction, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from yett import demo
+from yett.cli.capacities import add_capacity, chosen_capacity
 from yett.cli.parser import Parser, UsageError, add_command, runs
 from yett.cli.text import Report, Result, cell
 from yett.outputs import check_output
@@ -28,12 +29,7 @@ def configure(parser: Parser) -> None:
             "(default: the demo's model)",
         )
         command.add_argument("-o", "--output", metavar="DIR", required=True, help="folder to fill")
-        for field in fields(kind):
-            name, text = f"--{field.name}", field.metadata["help"]
-            if field.type is bool:
-                command.add_argument(name, action=BooleanOptionalAction, help=text)
-            else:
-                command.add_argument(name, type=int, metavar="N", help=text)
+        add_capacity(command, kind)
         runs(command, partial(run, kind), f"yett export {kind.engine} --model kdd.yett -o core")
 
 
@@ -44,9 +40,8 @@ def run(kind: type[Capacity], arguments: Namespace, report: Report) -> None:
     model = load_model(source)
     if model.engine != kind.engine:
         raise ModelError(f"{source} is a {model.engine} model, not a {kind.engine} one")
-    given = {field.name: getattr(arguments, field.name) for field in fields(kind)}
     try:
-        capacity = kind.holding(model, **{k: v for k, v in given.items() if v is not None})
+        capacity = kind.holding(model, **chosen_capacity(arguments, kind))
     except ValueError as error:
         raise UsageError(str(error)) from error
 

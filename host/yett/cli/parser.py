@@ -23,6 +23,8 @@ COMMANDS = {
     "load": ("load", "load a model that the device keeps"),
     "status": ("status", "show a device's model, capacities, counters and alerts"),
     "export": ("export", "write an engine's core as standalone Verilog"),
+    "build": ("build", "make a board's bitstream, with strict timing"),
+    "flash": ("flash", "send a bitstream to a board"),
     "sim": ("sim", "run a simulated board until Ctrl-C"),
 }
 

@@ -1,0 +1,1 @@
+"""Real boards: their targets, bitstreams and loader."""

@@ -1,0 +1,32 @@
+"""Writes a design's Verilog, pin constraints and firmware into the working folder.
+
+LiteX changes the working folder and the logging set-up as it builds, so this runs in a process of
+its own: `python -m yett_soc.boards.generate BOARD IP MAC CAPACITIES`.
+"""
+
+import json
+import shutil
+import sys
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from yett_soc.boards.catalogue import BOARDS, Design
+from yett_soc.firmware import build_firmware
+
+
+def main(name: str, ip: str, mac: str, capacities: str) -> None:
+    board, figures = BOARDS[name], json.loads(capacities)
+    engines = tuple(type(usual)(**figures[usual.engine]) for usual in board.profile.engines)
+    design = Design(board, replace(board.profile, engines=engines), ip, int(mac))
+    soc = import_module(f"yett_soc.boards.{board.target}").board_soc(design)
+    soc.finalize()
+    soc.rom.mem.init = build_firmware(soc, Path())
+    soc.write_csr_csv(Path("csr.csv"))
+    for source, *_ in soc.platform.sources:
+        shutil.copy(source, "cpu.v")
+    soc.platform.build(soc, build_dir=".", build_name="top", run=False)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

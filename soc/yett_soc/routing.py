@@ -1,0 +1,73 @@
+"""Place-and-route with strict timing, and what nextpnr reports of it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from yett_models.errors import ToolError
+from yett_soc.parts import Part
+from yett_soc.synthesis import run_program
+
+_CELLS = {"lut": "TRELLIS_COMB", "ff": "TRELLIS_FF", "bram": "DP16KD", "dsp": "MULT18X18D"}
+
+
+class Clock(NamedTuple):
+    """`path` has the nets of its slowest path, each with the nanoseconds at which it arrives."""
+
+    achieved_mhz: float
+    needed_mhz: float
+    path: list[tuple[float, str]]
+
+    @property
+    def margin(self) -> float:
+        return self.achieved_mhz / self.needed_mhz - 1
+
+
+@dataclass(frozen=True)
+class Routed:
+    """`clocks` are by net, and `used` has `lut`, `ff`, `bram` and `dsp`."""
+
+    clocks: dict[str, Clock]
+    used: dict[str, int]
+
+    @classmethod
+    def read(cls, report: Path) -> Self:
+        figures = json.loads(report.read_text())
+        clocks = {
+            net: Clock(rate["achieved"], rate["constraint"], _path(figures["critical_paths"], net))
+            for net, rate in figures["fmax"].items()
+        }
+        return cls(clocks, {k: figures["utilization"][cell]["used"] for k, cell in _CELLS.items()})
+
+    @property
+    def margin(self) -> float:
+        """That of the tightest clock; below zero, timing is missed."""
+        return min(clock.margin for clock in self.clocks.values())
+
+
+def place_and_route(folder: Path, part: Part, constraints: str, seed: int) -> Routed:
+    """Route `netlist.json` into `routed.config` and `report.json`. A clock that is too slow shows
+    in the result's `margin`; any other failure, such as a hold time's, raises `ToolError`."""
+    report = folder / "report.json"
+    report.unlink(missing_ok=True)
+    files = ["--json", "netlist.json", "--lpf", constraints, "--textcfg", "routed.config"]
+    options = ["--quiet", "--log", "routing.log", "--report", report.name, "--seed", str(seed)]
+    try:
+        run_program("nextpnr_ecp5", [*part.nextpnr, *files, *options], "place-and-route", folder)
+    except ToolError:
+        if not report.exists() or Routed.read(report).margin >= 0:
+            raise
+    return Routed.read(report)
+
+
+def _path(paths: list[dict[str, Any]], clock: str) -> list[tuple[float, str]]:
+    for path in paths:
+        if path["from"].split()[-1] == path["to"].split()[-1] == clock:
+            elapsed, nets = 0.0, []
+            for step in path["path"]:
+                elapsed += step["delay"]
+                if step["type"] == "routing":
+                    nets.append((elapsed, step["net"]))
+            return nets
+    return []
