@@ -4,8 +4,15 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from liteeth.common import eth_phy_description, eth_udp_user_description, etherbone_magic
+from liteeth.common import (
+    convert_ip,
+    eth_phy_description,
+    eth_udp_user_description,
+    etherbone_magic,
+    icmp_protocol,
+)
 from liteeth.core import LiteEthUDPIPCore
+from liteeth.core.icmp import LiteEthICMP
 from liteeth.frontend.etherbone import LiteEthEtherbone
 from litex.gen import LiteXModule
 from litex.soc.cores.uart import Stream2Wishbone
@@ -22,6 +29,16 @@ _DATAGRAM_BUFFER_WORDS = 512
 _UART_BUFFER_BYTES = 2048
 
 
+def _cut(description: stream.EndpointDescription) -> stream.Buffer:
+    """Registers in both directions, with no loss of rate."""
+    return stream.Buffer(description, pipe_valid=True, pipe_ready=True)
+
+
+def _crossbar_with(port: object) -> SimpleNamespace:
+    """Stands for a layer of LiteEth's, so that the layer above gets this port."""
+    return SimpleNamespace(crossbar=SimpleNamespace(dw=32, get_port=lambda *_, **__: port))
+
+
 class DatagramFilter(Pipelined):
     """Stands between a UDP port and LiteEth's Etherbone, which hangs on a malformed datagram.
 
@@ -35,7 +52,7 @@ class DatagramFilter(Pipelined):
         description = eth_udp_user_description(32)
         # Registers on both sides keep LiteEth's long paths out of the filter's.
         self.entry = stream.Buffer(description)
-        self.exit = stream.Buffer(description, pipe_valid=True, pipe_ready=True)
+        self.exit = _cut(description)
         self.comb += udp.source.connect(self.entry.sink)
         self.sink, self.source = stream.Endpoint(description), self.exit.source
         self.dropped = Signal()
@@ -105,7 +122,7 @@ class DatagramFilter(Pipelined):
         )
 
         # The address must hold still from an answer's checksum to its last word.
-        self.answers = answers = stream.Buffer(description, pipe_valid=True, pipe_ready=True)
+        self.answers = answers = _cut(description)
         self.comb += [
             self.sink.connect(answers.sink),
             answers.source.connect(udp.sink, omit={"ip_address", "dst_port"}),
@@ -126,25 +143,31 @@ class EthernetBridge(LiteXModule):
 
     def __init__(self, phy: LiteXModule, mac_address: int, ip_address: str, clock_hz: int) -> None:
         self.stack = LiteEthUDPIPCore(
-            phy, mac_address, ip_address, clock_hz, dw=32, with_sys_datapath=True
+            phy, mac_address, ip_address, clock_hz, dw=32, with_sys_datapath=True, with_icmp=False
         )
         # Unbroken, `ready` would run from one end of the stack to the other in a cycle.
         sending, receiving = self.stack.mac.core.tx_datapath, self.stack.mac.core.rx_datapath
         for path, place in ((sending, 1), (receiving, -1)):
-            cut = stream.Buffer(eth_phy_description(32), pipe_valid=True, pipe_ready=True)
+            cut = _cut(eth_phy_description(32))
             path.submodules += cut
             path.pipeline.insert(place, cut)
+
+        port = self.stack.ip.crossbar.get_port(icmp_protocol, dw=32)
+        self.pings, self.echoes = _cut(port.source.description), _cut(port.sink.description)
+        self.comb += [port.source.connect(self.pings.sink), self.echoes.source.connect(port.sink)]
+        cut_port = SimpleNamespace(source=self.pings.source, sink=self.echoes.sink)
+        self.icmp = LiteEthICMP(_crossbar_with(cut_port), convert_ip(ip_address), dw=32)
+
         self.filter = DatagramFilter(self.stack.udp.crossbar.get_port(ETHERBONE_PORT, dw=32))
-        filtered = SimpleNamespace(dw=32, get_port=lambda *_, **__: self.filter)
         self.etherbone = LiteEthEtherbone(
-            SimpleNamespace(crossbar=filtered), ETHERBONE_PORT, buffer_depth=_RECORD_DEPTH
+            _crossbar_with(self.filter), ETHERBONE_PORT, buffer_depth=_RECORD_DEPTH
         )
         self.bus = self.etherbone.wishbone.bus
 
         # LiteX's PacketFIFO queues a packet's header again in every cycle that the packet's last
         # word has to wait, and then hangs. This later assignment takes precedence.
-        record = self.etherbone.record
-        for fifo in (record.receiver.fifo, record.sender.fifo, self.etherbone.probe.fifo):
+        record, probe = self.etherbone.record, self.etherbone.probe
+        for fifo in (record.receiver.fifo, record.sender.fifo, probe.fifo, self.icmp.echo.buffer):
             sink = fifo.sink
             fifo.comb += fifo.param_fifo.sink.valid.eq(sink.valid & sink.last & sink.ready)
 

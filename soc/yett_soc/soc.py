@@ -23,6 +23,7 @@ ROM_BYTES = 8192
 RAM_BYTES = 4096
 _INBOX = 0x9000_0000
 _WHOLE_BUS_WORDS = 1 << 30
+_BUS_TIMEOUT_CYCLES = 1_000_000
 
 
 class YettSoC(SoCCore):
@@ -51,6 +52,9 @@ class YettSoC(SoCCore):
             with_uart=False,
             with_timer=False,
             with_ctrl=False,
+            # The time-out lies on the CPU's longest path, and only an open bus has addresses
+            # that never answer.
+            bus_timeout=_BUS_TIMEOUT_CYCLES if debug else None,
         )
         self.profile, self.debug = profile, debug
         self.ethernet, self.serial = ethernet, serial
