@@ -1,10 +1,10 @@
 """The boards that Yett builds for. Importing this needs no LiteX."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from yett_gateware.lattice.capacity import LatticeCapacity
-from yett_soc.parts import ECP5_5G_85F, Part
+from yett_soc.parts import ECP5_5G_45F, ECP5_5G_85F, Part
 from yett_soc.profiles import Profile
 
 DEFAULT_IP = "192.168.1.50"
@@ -42,4 +42,10 @@ _ECPIX5 = Board(
     cables={"r02": "ecpix5-debug", "r03": "ft4232"},
     profile=Profile((LatticeCapacity(lattices=32, rank=4),)),
 )
-BOARDS = {board.name: board for board in (_ECPIX5,)}
+_ECPIX5_45F = replace(
+    _ECPIX5,
+    name="ecpix5-45f",
+    part=ECP5_5G_45F,
+    profile=Profile((LatticeCapacity(lattices=32, rank=4, steps=384),)),
+)
+BOARDS = {board.name: board for board in (_ECPIX5, _ECPIX5_45F)}

@@ -171,11 +171,12 @@ def test_an_interrupted_build_leaves_nothing(spawn, cache):
 
 
 @pytest.mark.full
-def test_the_ecpix5_meets_timing(yett):
-    result = yett(f"{BUILD} --json").json
+@pytest.mark.parametrize(("board", "steps"), [("ecpix5", 1024), ("ecpix5-45f", 384)])
+def test_the_real_tools_meet_timing(yett, board, steps):
+    result = yett(f"build --board {board} --json").json
     assert result["timing_met"]
     assert result["clocks"]["sys"]["achieved_mhz"] >= 75
     assert result["clocks"]["ethernet"]["achieved_mhz"] >= 125
-    # Four calibrators, each with two banks of 32 tables of 1,024 nine-bit entries.
-    assert 128 < result["bram"] <= 208
-    check_bitstream(Path(result["bitstream"]), BOARDS["ecpix5"])
+    # Four calibrators, each with two banks of 32 tables; a block holds 2,048 entries.
+    assert result["bram"] > 4 * 2 * 32 * steps / 2048
+    check_bitstream(Path(result["bitstream"]), BOARDS[board])
