@@ -1,5 +1,6 @@
 """Builds the firmware for a SoC, with a header derived from the protocol and the register map."""
 
+import shutil
 from collections.abc import Iterator
 from enum import IntEnum
 from pathlib import Path
@@ -20,6 +21,15 @@ FLAGS = [
     *("-Wall", "-Wextra", "-Werror", "-Wl,--fatal-warnings"),
     *("-ffunction-sections", "-Wl,--gc-sections"),
 ]
+
+
+def add_build_files(soc: YettSoC, folder: Path) -> None:
+    """Fill a finalised SoC's ROM, and put `csr.csv` and the CPU's Verilog in `folder`."""
+    soc.rom.mem.init = build_firmware(soc, folder)
+    soc.write_csr_csv(folder / "csr.csv")
+    # The tools get a copy: Make cannot take a path with a space, nor Yosys a temporary one.
+    for source, *_ in soc.platform.sources:
+        shutil.copy(source, folder / "cpu.v")
 
 
 def build_firmware(soc: YettSoC, folder: Path) -> list[int]:

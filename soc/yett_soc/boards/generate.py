@@ -5,14 +5,13 @@ its own: `python -m yett_soc.boards.generate BOARD IP MAC CAPACITIES`.
 """
 
 import json
-import shutil
 import sys
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from yett_soc.boards.catalogue import BOARDS, Design
-from yett_soc.firmware import build_firmware
+from yett_soc.firmware import add_build_files
 
 
 def main(name: str, ip: str, mac: str, capacities: str) -> None:
@@ -21,10 +20,7 @@ def main(name: str, ip: str, mac: str, capacities: str) -> None:
     design = Design(board, replace(board.profile, engines=engines), ip, int(mac))
     soc = import_module(f"yett_soc.boards.{board.target}").board_soc(design)
     soc.finalize()
-    soc.rom.mem.init = build_firmware(soc, Path())
-    soc.write_csr_csv(Path("csr.csv"))
-    for source, *_ in soc.platform.sources:
-        shutil.copy(source, "cpu.v")
+    add_build_files(soc, Path())
     soc.platform.build(soc, build_dir=".", build_name="top", run=False)
 
 

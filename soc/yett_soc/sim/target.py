@@ -5,7 +5,6 @@ its own: `python -m yett_soc.sim.target PROFILE [--debug]`, in the folder to fil
 """
 
 import argparse
-import shutil
 from pathlib import Path
 
 from liteeth.common import eth_phy_description
@@ -16,7 +15,7 @@ from litex.soc.interconnect import stream
 from migen import ClockDomain, ClockDomainsRenamer, Record, Signal
 
 from yett_soc.bridges import EthernetBridge, UartBridge
-from yett_soc.firmware import build_firmware
+from yett_soc.firmware import add_build_files
 from yett_soc.profiles import PROFILES, Profile
 from yett_soc.sim.config import CLOCK_HZ, IP_ADDRESS, LINKS, MAC_ADDRESS
 from yett_soc.soc import YettSoC
@@ -86,11 +85,7 @@ def main() -> None:
 
     soc = simulated_soc(PROFILES[arguments.profile], arguments.debug)
     soc.finalize()
-    soc.rom.mem.init = build_firmware(soc, Path())
-    soc.write_csr_csv(Path("csr.csv"))
-    # Make cannot take a path with a space, and an installation's may have one.
-    for source, *_ in soc.platform.sources:
-        shutil.copy(source, "cpu.v")
+    add_build_files(soc, Path())
     soc.platform.build(soc, build_dir=".", run=False, trace=True)
 
 
