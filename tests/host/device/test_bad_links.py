@@ -3,10 +3,10 @@ import socket
 import threading
 from contextlib import closing
 
-import numpy as np
 import pytest
 
 from tests.support import bus
+from tests.support.judging import assert_judged_by
 from tests.support.random_models import random_lattice, random_records
 from tests.support.relays import LossyUdp, NoisySerial
 from yett.device import connect, mailbox
@@ -28,7 +28,7 @@ def assert_exactly_one_right_verdict_each(relay, records):
         device.load(NEW)
         verdicts = device.detect(records)
         counters = device.status().counters
-    np.testing.assert_array_equal(verdicts.score, NEW.judge(records).score)
+    assert_judged_by(verdicts, NEW, records)
     assert counters["records_in"] == counters["verdicts_out"] == counters["records"] == len(records)
     assert relay.faults > 10
     assert counters["messages_damaged"] > 0
@@ -62,7 +62,7 @@ def test_a_reset_in_mid_stream_is_named(board, address):
             list(device.stream(resetting()))
         assert device.status().model is None
         device.load(NEW)
-        assert (device.detect(RECORDS[:9]).score == NEW.judge(RECORDS[:9]).score).all()
+        assert_judged_by(device.detect(RECORDS[:9]), NEW, RECORDS[:9])
 
 
 @pytest.mark.parametrize("link", ["udp", "serial"])
@@ -81,7 +81,7 @@ def test_a_link_cut_in_mid_load_keeps_the_old_model(board, link, impatient):
             device.load(NEW)
     with connect(getattr(board, link)) as device:
         assert device.status().live_version == version
-        assert (device.detect(RECORDS[:99]).score == OLD.judge(RECORDS[:99]).score).all()
+        assert_judged_by(device.detect(RECORDS[:99]), OLD, RECORDS[:99])
 
 
 def test_a_device_that_goes_away_in_mid_stream_is_named(board, address):
@@ -165,7 +165,7 @@ def test_a_host_that_is_refused_does_not_cut_off_an_idle_one(board):
         first.load(OLD)
         with pytest.raises(DeviceError, match="different model"):
             second.use(NEW)
-        assert (first.detect(RECORDS[:9]).score == OLD.judge(RECORDS[:9]).score).all()
+        assert_judged_by(first.detect(RECORDS[:9]), OLD, RECORDS[:9])
 
 
 def test_an_idle_host_is_taken_over_and_told_so(board):
@@ -174,4 +174,4 @@ def test_an_idle_host_is_taken_over_and_told_so(board):
         second.load(NEW)
         with pytest.raises(DeviceError, match="another host has taken over"):
             first.detect(RECORDS)
-        assert (second.detect(RECORDS[:9]).score == NEW.judge(RECORDS[:9]).score).all()
+        assert_judged_by(second.detect(RECORDS[:9]), NEW, RECORDS[:9])
