@@ -13,7 +13,6 @@ from tests.support.core_bench import CoreBench, Judge, Load
 from yett.device import connect
 from yett.device.links.uart import BITS_PER_BYTE, DEFAULT_BAUD
 from yett_gateware.lattice.capacity import LatticeCapacity
-from yett_gateware.lattice.core import LatticeCore
 from yett_models.codes import Codes
 from yett_models.data import read_dataset
 from yett_models.dataset import Dataset
@@ -80,7 +79,7 @@ def _core(model: Model, records: Codes) -> dict[str, float]:
     if misfit := capacity.misfit(model):
         raise RuntimeError(misfit)
     rows = records[:_CORE_RECORDS]
-    bench = CoreBench(LatticeCore(capacity, wide=True))
+    bench = CoreBench(capacity.build_wide())
     outcome = bench.run(Load(0, capacity.image(model)), Judge(0, rows[:, lattice.ports]))
     return {
         "core_mismatches": int((outcome.score != model.judge(rows).score).sum()),

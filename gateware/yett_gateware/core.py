@@ -1,5 +1,7 @@
 """What every engine's core shares: its ports, back-pressure, and the rules of the two banks."""
 
+from collections.abc import Sequence
+
 from litex.soc.interconnect import stream
 from migen import C, Cat, If, Mux, Signal
 
@@ -8,25 +10,36 @@ from yett_gateware.pipeline import Pipelined, Value
 from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
 
 LOAD_LAYOUT = [("address", ADDRESS_BITS), ("data", VALUE_BITS), ("bank", 1)]
-VERDICT_LAYOUT = [("score", SCORE_BITS), ("attack", 1), ("bank", 1)]
 
 
 def record_layout(bits: int = WORD_BITS) -> list[tuple[str, int]]:
     return [("data", bits), ("bank", 1)]
 
 
+def verdict_layout(lanes: int = 1) -> list[tuple[str, int]]:
+    return [("score", lanes * SCORE_BITS), ("attack", lanes), ("bank", 1)]
+
+
 def verdict_word(verdict: stream.Endpoint) -> Value:
-    return Cat(verdict.score, C(0, ATTACK_BIT - SCORE_BITS), verdict.attack)
+    """A 32-bit word for each lane."""
+    gap = C(0, ATTACK_BIT - SCORE_BITS)
+    return Cat(
+        Cat(verdict.score[lane * SCORE_BITS : (lane + 1) * SCORE_BITS], gap, verdict.attack[lane])
+        for lane in range(len(verdict.attack))
+    )
 
 
 class Core(Pipelined):
     """The shell around an engine's free-running pipeline.
 
     sink:    records, the first code in the lowest bits. `last` marks a record's final beat, and
-             `bank` names the model that judges it.
+             `bank` names the model that judges it. A record waits while a write to its bank is
+             on its way.
     source:  one verdict per record, in order.
     load:    writes to a bank. They wait until the last record of that bank has left.
     refused: pulses when a write names an address that the core does not have.
+
+    With several `lanes`, a beat has that many records or verdicts, the first in the lowest bits.
 
     A record enters only when the output queue has a place for its verdict, so a stalled source
     never has to stop the pipeline.
@@ -34,45 +47,69 @@ class Core(Pipelined):
 
     # Cycles that the output queue adds to a pipeline's own.
     QUEUE_LATENCY = 2
+    # Cycles by which a count's flags trail the ports, which keeps the handshakes short.
+    _LAG = 2
 
-    def __init__(self, beat_bits: int) -> None:
+    def __init__(self, beat_bits: int, lanes: int = 1) -> None:
         self.sink = stream.Endpoint(record_layout(beat_bits))
-        self.source = stream.Endpoint(VERDICT_LAYOUT)
+        self.source = stream.Endpoint(verdict_layout(lanes))
         self.load = stream.Endpoint(LOAD_LAYOUT)
         self.refused = Signal()
         self.admitted = stream.Endpoint(record_layout(beat_bits))
 
-    def queue_verdicts(self, valid: Value, score: Value, attack: Value, bank: Value) -> None:
-        """Close the shell around a pipeline that reads `admitted`. Set `latency` first."""
-        sink, source = self.sink, self.source
-        places = self.latency + 2
-        self.queue = queue = stream.SyncFIFO(VERDICT_LAYOUT, places, buffered=True)
+    def queue_verdicts(
+        self,
+        valid: Value,
+        bank: Value,
+        verdicts: Sequence[tuple[Value, Value]],
+        write_latency: int,
+    ) -> None:
+        """Close the shell around a pipeline that reads `admitted`, and gives each lane's score
+        and attack. Set `latency` first."""
+        sink, source, load = self.sink, self.source, self.load
+        usual = self.latency + 1
+        places = usual + self._LAG
+        self.queue = queue = stream.SyncFIFO(source.description, places, buffered=True)
         self.comb += [
             queue.sink.valid.eq(valid),
-            queue.sink.score.eq(score),
-            queue.sink.attack.eq(attack),
+            queue.sink.score.eq(Cat(score for score, _ in verdicts)),
+            queue.sink.attack.eq(Cat(attack for _, attack in verdicts)),
             queue.sink.bank.eq(bank),
             queue.source.connect(source),
         ]
 
         inside_record = Signal()
         self.sync += If(sink.valid & sink.ready, inside_record.eq(~sink.last))
-        enters = self.wire(sink.valid & sink.ready & ~inside_record)
-        leaves = self.wire(source.valid & source.ready)
+        enters = self.wire(sink.valid & sink.ready & ~inside_record, 1, "enters")
+        leaves = self.wire(source.valid & source.ready, 1, "leaves")
 
-        def population(arrival: Value, departure: Value) -> Signal:
+        def flag(value: Value) -> Signal:
+            signal = Signal(name="flag")
+            self.sync += signal.eq(value)
+            return signal
+
+        def population(arrived: Value, departed: Value) -> Signal:
             count = Signal(max=places + 1)
-            self.sync += count.eq(count + self.wire(arrival, 1) - self.wire(departure, 1))
+            self.sync += If(arrived != departed, count.eq(Mux(arrived, count + 1, count - 1)))
             return count
 
-        has_place = self.wire(inside_record | (population(enters, leaves) != places))
-        in_bank = [
-            population(enters & (sink.bank == bank), leaves & (source.bank == bank))
-            for bank in (0, 1)
-        ]
+        crowded = flag(population(flag(enters), flag(leaves)) >= usual)
+        occupied, closed = [], []
+        for each in (0, 1):
+            arrives = self.wire(enters & (sink.bank == each), 1)
+            arrived = flag(arrives)
+            inside = population(arrived, flag(leaves & (source.bank == each)))
+            occupied.append(flag(arrives | arrived | (inside != 0)))
+
+            written = self.wire(load.valid & load.ready & (load.bank == each), 1)
+            on_its_way = Signal(write_latency)
+            self.sync += on_its_way.eq(Cat(written, on_its_way))
+            closed.append(flag(written | (on_its_way != 0)))
+
+        may_enter = self.wire(inside_record | ~(crowded | Mux(sink.bank, *closed[::-1])), 1)
         self.comb += [
             sink.connect(self.admitted, omit={"valid", "ready"}),
-            self.admitted.valid.eq(sink.valid & has_place),
-            sink.ready.eq(self.admitted.ready & has_place),
-            self.load.ready.eq(Mux(self.load.bank, in_bank[1], in_bank[0]) == 0),
+            self.admitted.valid.eq(sink.valid & may_enter),
+            sink.ready.eq(self.admitted.ready & may_enter),
+            load.ready.eq(~Mux(load.bank, *occupied[::-1])),
         ]

@@ -3,7 +3,7 @@
 from dataclasses import Field
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
-from yett_gateware.image import Words
+from yett_gateware.image import WORD_BITS, Words
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_models.model import Model
 
@@ -34,12 +34,14 @@ class Capacity(Protocol):
     def holding(cls, model: Model, **chosen: int) -> Self:
         """The smallest core for a model, but for the fields that are `chosen`."""
 
-    def build(self, *, wide: bool = False) -> "Core":
-        """A core of this size. It takes records as 32-bit words, unless it is asked to be `wide`
-        and can take one in a beat."""
+    def build(self, *, beat_bits: int = WORD_BITS) -> "Core":
+        """A core of this size that takes a record in beats of a power of two of bits."""
+
+    def build_wide(self, lanes: int = 1) -> "Core":
+        """A core that takes `lanes` whole records in a beat, if this size has `wide_columns`."""
 
     def wide_columns(self, model: Model) -> list[int] | None:
-        """The record columns in a wide core's beat, or None if this size is never wide."""
+        """The record columns in a wide core's lane, or None if this size is never wide."""
 
 
 # An engine's place here is its number on the wire, so new ones go at the end.

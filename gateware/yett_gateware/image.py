@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 WORD_BITS = 32
 VALUE_BITS = 16
-ADDRESS_BITS = 30
+ADDRESS_BITS = 32
 
 Words = NDArray[np.uint32]
 Segment = tuple[int, ArrayLike]

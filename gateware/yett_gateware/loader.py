@@ -21,7 +21,7 @@ class Loader(LiteXModule):
         self.idle = Signal()
 
         remaining = Signal(WORD_BITS)
-        upper = Signal()
+        final, upper = Signal(), Signal()
         self.comb += [
             source.bank.eq(sink.bank),
             source.data.eq(Mux(upper, sink.data[VALUE_BITS:], sink.data[:VALUE_BITS])),
@@ -38,6 +38,7 @@ class Loader(LiteXModule):
             "COUNT",
             sink.ready.eq(1),
             NextValue(remaining, sink.data),
+            NextValue(final, sink.data == 1),
             NextValue(upper, 0),
             If(sink.valid, If(sink.data == 0, NextState("ADDRESS")).Else(NextState("VALUES"))),
         )
@@ -46,10 +47,11 @@ class Loader(LiteXModule):
             source.valid.eq(sink.valid),
             If(
                 sink.valid & source.ready,
-                sink.ready.eq(upper | (remaining == 1)),
+                sink.ready.eq(upper | final),
                 NextValue(upper, ~upper),
                 NextValue(source.address, source.address + 1),
                 NextValue(remaining, remaining - 1),
-                If(remaining == 1, NextState("ADDRESS")),
+                NextValue(final, remaining == 2),
+                If(final, NextState("ADDRESS")),
             ),
         )

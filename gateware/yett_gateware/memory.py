@@ -1,18 +1,25 @@
-"""Memories: a plain one with a port each way, and the two-bank one that holds models."""
+"""Memories: a plain one with a port each way, and the two-bank ones that hold models."""
 
 from dataclasses import dataclass, replace
 
 from litex.gen import LiteXModule
-from migen import READ_FIRST, Cat, Memory, Signal
+from migen import READ_FIRST, Cat, If, Memory, Mux, Signal
 
 from yett_gateware.pipeline import Shape, Value
 
 
 class DualPortMemory(LiteXModule):
-    """A `write` port, and a `read` port whose data follows its address by one cycle."""
+    """A `write` port, and a `read` port whose data follows its address by one cycle.
 
-    def __init__(self, width: int, depth: int, *, stalls: bool = False) -> None:
+    A read of the entry that is being written gives the old value. Where the ports are known to
+    stay `apart`, it gives any value, which spares logic around a block RAM.
+    """
+
+    def __init__(
+        self, width: int, depth: int, *, stalls: bool = False, apart: bool = False
+    ) -> None:
         self._memory = Memory(width, depth)
+        self._memory.attr = {("no_rw_check", 1)} if apart else set()
         self.write = self._memory.get_port(write_capable=True, async_read=True)
         self.read = self._memory.get_port(mode=READ_FIRST, has_re=stalls)
 
@@ -43,7 +50,7 @@ class BankedMemory(LiteXModule):
         self, shape: Shape, depth: int, write: Write, bank: Value, offset: Value | None = None
     ) -> None:
         self.data = Signal(shape)
-        self.storage = storage = DualPortMemory(len(self.data), 2 * depth)
+        self.storage = storage = DualPortMemory(len(self.data), 2 * depth, apart=True)
         self.comb += [
             storage.write.we.eq(write.enable),
             storage.write.adr.eq(Cat(write.bank, write.offset)),
@@ -51,3 +58,15 @@ class BankedMemory(LiteXModule):
             storage.read.adr.eq(bank if offset is None else Cat(bank, offset)),
             self.data.eq(storage.read.dat_r),
         ]
+
+
+class BankedRegister(LiteXModule):
+    """One value in each of two banks. `data` follows `bank` with no delay."""
+
+    def __init__(self, shape: Shape, write: Write, bank: Value) -> None:
+        self.data = Signal(shape)
+        banks = [Signal(shape, name="banked", reset_less=True) for _ in range(2)]
+        self.sync += If(
+            write.enable, If(write.bank, banks[1].eq(write.data)).Else(banks[0].eq(write.data))
+        )
+        self.comb += self.data.eq(Mux(bank, banks[1], banks[0]))

@@ -34,6 +34,12 @@ class Pipelined(LiteXModule):
         self.sync += signal.eq(value)
         return signal
 
+    def copy(self, value: Value, name: str = "copy") -> Signal:
+        """A register that synthesis does not merge with its twins, so it can sit by its loads."""
+        signal = self.register(value, name=name)
+        signal.attr.add(("keep", "true"))
+        return signal
+
     def delay(self, value: Value, cycles: int) -> Value:
         for _ in range(cycles):
             value = self.register(value, name="delayed")

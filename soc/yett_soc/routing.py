@@ -1,6 +1,7 @@
 """Place-and-route with strict timing, and what nextpnr reports of it."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -46,15 +47,18 @@ class Routed:
         return min(clock.margin for clock in self.clocks.values())
 
 
-def place_and_route(folder: Path, part: Part, constraints: str, seed: int) -> Routed:
+def place_and_route(
+    folder: Path, part: Part, constraints: str, seed: int, tuning: Sequence[str] = ()
+) -> Routed:
     """Route `netlist.json` into `routed.config` and `report.json`. A clock that is too slow shows
     in the result's `margin`; any other failure, such as a hold time's, raises `ToolError`."""
     report = folder / "report.json"
     report.unlink(missing_ok=True)
     files = ["--json", "netlist.json", "--lpf", constraints, "--textcfg", "routed.config"]
     options = ["--quiet", "--log", "routing.log", "--report", report.name, "--seed", str(seed)]
+    arguments = [*part.nextpnr, *files, *options, *tuning]
     try:
-        run_program("nextpnr_ecp5", [*part.nextpnr, *files, *options], "place-and-route", folder)
+        run_program("nextpnr_ecp5", arguments, "place-and-route", folder)
     except ToolError:
         if not report.exists() or Routed.read(report).margin >= 0:
             raise

@@ -34,6 +34,10 @@ def synthesise(folder: Path, sources: Sequence[str], top: str) -> Counter[str]:
     """Map Verilog to the ECP5, as `netlist.json` and `netlist.v`, and count its cells by type."""
     script = [
         f"read_verilog {' '.join(sources)}",
+        f"hierarchy -top {top}",
+        "proc",
+        # Yosys merges twin flip-flops unless the cells, and not just their wires, are to be kept.
+        "setattr -set keep 1 a:keep %ci1:+$dff[Q] t:$dff %i",
         # Wide LUTs more than double the size of a multiplexer.
         f"synth_ecp5 -nowidelut -top {top} -json netlist.json",
         "write_verilog -noattr netlist.v",

@@ -11,7 +11,6 @@ from tests.support.core_bench import CoreBench, Judge, Load
 from tests.support.random_models import random_lattice, random_records
 from yett_gateware.image import pack_image
 from yett_gateware.lattice.capacity import LatticeCapacity
-from yett_gateware.lattice.core import LatticeCore
 from yett_gateware.lattice.layout import Block, address
 from yett_models.lattice.integer import INTERPOLATIONS
 
@@ -26,7 +25,7 @@ NAMES = ["folded", "unrolled", "gathered", "largest", "smallest"]
 
 @cache
 def bench(capacity):
-    return CoreBench(LatticeCore(capacity, wide=capacity == UNROLLED))
+    return CoreBench(capacity.build_wide() if capacity == UNROLLED else capacity.build())
 
 
 def models_for(capacity):

@@ -17,7 +17,9 @@ pytestmark = pytest.mark.full
     ids=["folded", "unrolled"],
 )
 def test_the_synthesised_core_equals_the_reference(capacity, multipliers):
-    bench = CoreBench(capacity.build(wide=True), synthesise=True)
+    bench = CoreBench(
+        capacity.build_wide() if capacity.unrolled else capacity.build(), synthesise=True
+    )
     # The calibrators take none, and each interpolation step takes one.
     assert bench.cells["MULT18X18D"] == multipliers
     assert bench.cells["DP16KD"] >= capacity.parallelism * capacity.rank

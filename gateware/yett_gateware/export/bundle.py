@@ -27,7 +27,9 @@ def export(capacity: Capacity, model: Model) -> dict[str, str]:
     if misfit := capacity.misfit(model):
         raise ModelError(misfit)
     module = f"yett_{capacity.engine}"
-    core = AxiCore(capacity.build(wide=True))
+    core = AxiCore(
+        capacity.build() if capacity.wide_columns(model) is None else capacity.build_wide()
+    )
     image, records = capacity.image(model), probe_records(model.schema, TEST_RECORDS)
 
     columns = capacity.wide_columns(model)

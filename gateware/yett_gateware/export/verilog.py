@@ -32,7 +32,7 @@ class AxiCore(LiteXModule):
         sink, source, image = core.sink, core.source, loader.sink
 
         running = Signal()
-        word = Signal(WORD_BITS)
+        word = Signal(WORD_BITS * len(source.attack))
         self.comb += [
             self.cd_sys.rst.eq(~running),
             loader.source.connect(core.load),

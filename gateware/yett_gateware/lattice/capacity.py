@@ -1,18 +1,14 @@
-"""The size of a lattice core, and how a model is laid out in one."""
+"""The size of a lattice core, and whether a model fits in one."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
-import numpy as np
-
-from yett_gateware.image import VALUE_BITS, Segment, Words, pack_image
-from yett_gateware.lattice.layout import FIELD_BITS, Block, InputField, Setting, address
+from yett_gateware.image import WORD_BITS, Words, pack_image
+from yett_gateware.lattice.segments import port_choices, segments
 from yett_models.codes import MAX_RECORD_CODES
 from yett_models.lattice import integer as formats
-from yett_models.lattice.integer import IntegerLattice, Integers
+from yett_models.lattice.integer import IntegerLattice
 from yett_models.lattice.parameters import LatticeParameters
-from yett_models.lattice.wiring import reachable_ports
 from yett_models.model import Model
 
 if TYPE_CHECKING:
@@ -79,10 +75,15 @@ class LatticeCapacity:
         roomy = cls(**needs)
         return replace(roomy, steps=chosen.get("steps", max(roomy._steps(lattice), 2)))
 
-    def build(self, *, wide: bool = False) -> "Core":
+    def build(self, *, beat_bits: int = WORD_BITS) -> "Core":
         from yett_gateware.lattice.core import LatticeCore
 
-        return LatticeCore(self, wide=wide and self.unrolled)
+        return LatticeCore(self, beat_bits=beat_bits)
+
+    def build_wide(self, lanes: int = 1) -> "Core":
+        from yett_gateware.lattice.core import LatticeCore
+
+        return LatticeCore(self, beat_bits=None, lanes=lanes)
 
     def wide_columns(self, model: Model) -> list[int] | None:
         return _integer(model).ports.tolist() if self.unrolled else None
@@ -105,7 +106,7 @@ class LatticeCapacity:
                 f"the model uses {lattice.interpolation} interpolation, which this device lacks; "
                 "train with the other --interpolation, or build a core with both"
             )
-        if self.unrolled and (_port_choices(lattice) < 0).any():
+        if self.unrolled and (port_choices(lattice) < 0).any():
             return (
                 "the model's wiring is beyond this device's unrolled core; "
                 "train without --any-wiring, or use a folded core"
@@ -113,7 +114,7 @@ class LatticeCapacity:
         return None
 
     def image(self, model: Model) -> Words:
-        return pack_image(self._segments(_integer(model)))
+        return pack_image(segments(self, _integer(model)))
 
     def _steps(self, lattice: IntegerLattice) -> int:
         """The mean table length on the fullest calibrator."""
@@ -121,61 +122,6 @@ class LatticeCapacity:
         fullest = max((lattice.last[u :: self.parallelism] + 1).sum(axis=0).max() for u in units)
         return -(-int(fullest) // self.folds)
 
-    def _segments(self, lattice: IntegerLattice) -> Iterator[Segment]:
-        folds = -(-lattice.lattices // self.parallelism)
-        settings = {
-            Setting.LAST_FOLD: folds - 1,
-            Setting.HYPERCUBE: lattice.interpolation == "hypercube",
-            Setting.THRESHOLD_LOW: lattice.threshold,
-            Setting.THRESHOLD_HIGH: lattice.threshold >> VALUE_BITS,
-        }
-        yield address(Block.SETTINGS), [settings[key] for key in sorted(settings)]
-        if self.unrolled:
-            yield address(Block.SETTINGS, offset=Setting.FIRST_PORT), lattice.ports
-
-        def padded(inputs: np.ndarray) -> np.ndarray:
-            spare = [
-                (0, folds * self.parallelism - lattice.lattices),
-                (0, self.rank - lattice.rank),
-            ]
-            return np.pad(inputs, spare + [(0, 0)] * (inputs.ndim - 2))
-
-        # A spare axis gets equal vertices at both ends, and a spare unit gets zeros, so their
-        # inputs change nothing. They still read entries that were written, because a four-state
-        # simulator makes an unknown of zero times unknown.
-        vertices = np.zeros((folds * self.parallelism, 1 << self.rank), np.int16)
-        vertices[: lattice.lattices] = lattice.vertices.repeat(1 << self.rank - lattice.rank, 1)
-        lengths, tables = padded(lattice.last + 1), padded(lattice.table)
-        fields = np.zeros((*lengths.shape, 1 << FIELD_BITS), np.int32)
-        sources = _port_choices(lattice) if self.unrolled else lattice.column
-        fields[..., InputField.SOURCE] = padded(sources)
-        fields[..., InputField.SHIFT] = padded(lattice.shift)
-        fields[..., InputField.BASE] = padded(lattice.base)
-        fields[..., InputField.LAST] = np.maximum(lengths - 1, 1)
-
-        for unit in range(self.parallelism):
-            turns = slice(unit, None, self.parallelism)
-            yield address(Block.VERTICES, unit), vertices[turns]
-            for axis in range(self.rank):
-                length, inputs = lengths[turns, axis], fields[turns, axis]
-                starts = np.where(length, np.cumsum(length) - length, 0)
-                inputs[:, InputField.START_LOW] = starts
-                inputs[:, InputField.START_HIGH] = starts >> VALUE_BITS
-                yield address(Block.INPUTS, unit, axis), inputs
-                entries = tables[turns, axis][np.arange(tables.shape[2]) < length[:, np.newaxis]]
-                yield address(Block.TABLE, unit, axis), entries if entries.size else [0, 0]
-
 
 def _integer(model: Model) -> IntegerLattice:
     return cast(LatticeParameters, model.parameters).integer
-
-
-def _port_choices(lattice: IntegerLattice) -> Integers:
-    """For each input, which of its reachable ports carries its column; -1 if none does."""
-    choices = np.full(lattice.column.shape, -1, np.int32)
-    if lattice.ports.size:
-        for (index, axis), column in np.ndenumerate(lattice.column):
-            offered = lattice.ports[reachable_ports(index, axis)].tolist()
-            if column in offered:
-                choices[index, axis] = offered.index(column)
-    return choices

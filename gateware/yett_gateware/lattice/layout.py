@@ -7,7 +7,7 @@ on unit `n % parallelism`, in fold `n // parallelism`.
 from enum import IntEnum
 
 OFFSET_BITS = 18
-BLOCK_BITS = 2
+BLOCK_BITS = 3
 AXIS_BITS = 3
 FIELD_BITS = 3
 
@@ -17,6 +17,7 @@ class Block(IntEnum):
     INPUTS = 1  # offset: the fold, above an InputField
     TABLE = 2  # offset: the input's start plus the step
     VERTICES = 3  # offset: the fold, above the vertex
+    SLOPES = 4  # offset: the fold, above the order of the fractions, above a SlopePart
 
 
 class Setting(IntEnum):
@@ -24,16 +25,33 @@ class Setting(IntEnum):
     HYPERCUBE = 1
     THRESHOLD_LOW = 2
     THRESHOLD_HIGH = 3
-    FIRST_PORT = 4  # the record column of each port follows
+    BIAS_LOW = 4  # what a score starts from
+    BIAS_HIGH = 5
+    FIRST_PORT = 6  # the record column of each port follows
 
 
 class InputField(IntEnum):
-    SOURCE = 0  # folded: the record column; unrolled: which of the reachable ports
+    SOURCE = (
+        0  # folded: the record column; unrolled: a bit for the chosen one of the reachable ports
+    )
     SHIFT = 1
     BASE = 2
     LAST = 3
     START_LOW = 4  # where the input's table begins
     START_HIGH = 5
+
+
+class SlopePart(IntEnum):
+    """A slope is a bit wider than a value. Its second part stores both, so write them in order."""
+
+    SIGN = 0
+    VALUE = 1
+
+
+def rivals(rank: int, axis: int) -> list[tuple[int, int]]:
+    """The pairs of axes whose order picks the slope along `axis`. Bit `n` of a slope's place is
+    set if the first of pair `n` has the larger fraction, or an equal one."""
+    return [(min(axis, other), max(axis, other)) for other in range(rank) if other != axis]
 
 
 def address(block: Block, unit: int = 0, axis: int = 0, offset: int = 0) -> int:
