@@ -1,29 +1,32 @@
 """`yett build`."""
 
-import logging
 import re
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from ipaddress import IPv4Address
 from pathlib import Path
+from shlex import quote
 
-from yett.cli.capacities import add_capacity, chosen_capacity
-from yett.cli.parser import Parser, UsageError, runs, whole_number
+from yett.cli.build_flows import FLOWS
+from yett.cli.capacities import add_engines, chosen_engines, option
+from yett.cli.parser import Parser, runs, whole_number
 from yett.cli.text import Report, Result, cell, table
-from yett.outputs import check_output
-from yett_gateware.engines import CAPACITIES
-from yett_models.files import atomic_write
-from yett_soc.boards.catalogue import BOARDS, DEFAULT_IP, DEFAULT_MAC, Design
+from yett_models.errors import YettError
+from yett_soc.boards.bitstream import TimingMissed
+from yett_soc.boards.catalogue import BOARDS, DEFAULT_IP, DEFAULT_MAC, Board, Design
+from yett_soc.boards.fit import COSTS, TooLarge
 from yett_soc.protocol import ETHERBONE_PORT
-
-logger = logging.getLogger(__name__)
 
 
 def configure(parser: Parser) -> None:
     add_board(parser)
     parser.add_argument(
-        "-o", "--output", type=_bit_file, metavar="FILE", help="a .bit file (default: BOARD.bit)"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="PATH",
+        help="a .bit file (default: BOARD.bit), or for arty a folder for Vivado (default: arty)",
     )
     parser.add_argument(
         "--ip", type=_ip, default=DEFAULT_IP, help=f"the board's address (default: {DEFAULT_IP})"
@@ -39,10 +42,9 @@ def configure(parser: Parser) -> None:
         type=whole_number(1, 100),
         default=5,
         metavar="N",
-        help="placements to try until one meets timing (default: 5)",
+        help="placements to try until one meets timing, on an ECP5 (default: 5)",
     )
-    for kind in CAPACITIES:
-        add_capacity(parser, kind)
+    add_engines(parser)
     runs(parser, run, "yett build --board ecpix5 --ip 192.168.7.2")
 
 
@@ -53,71 +55,70 @@ def add_board(parser: Parser) -> None:
         choices=BOARDS,
         required=True,
         metavar="BOARD",
-        help=" or ".join(BOARDS),
+        help=f"one of {', '.join(BOARDS)}",
     )
 
 
+def default_output(board: Board) -> Path:
+    return Path(board.name + FLOWS[board.family].suffix)
+
+
 def run(arguments: Namespace, report: Report) -> None:
-    from yett_soc.boards.bitstream import build_bitstream
-
     board = BOARDS[arguments.board]
-    try:
-        engines = [replace(c, **chosen_capacity(arguments, type(c))) for c in board.profile.engines]
-    except ValueError as error:
-        raise UsageError(str(error)) from error
-    profile = replace(board.profile, engines=tuple(engines))
-    output = arguments.output or Path(f"{board.name}.bit")
-    check_output(output)
-    _set_aside(output)
-
-    build = build_bitstream(Design(board, profile, arguments.ip, arguments.mac), arguments.seeds)
-    with atomic_write(output) as file:
-        file.write(build.bitstream.read_bytes())
+    profile = replace(board.profile, engines=chosen_engines(arguments, board.profile.engines))
+    design = Design(board, profile, arguments.ip, arguments.mac)
     result: Result = {
         "board": board.name,
         "part": board.part.name,
-        "bitstream": str(output.absolute()),
-        "csr_csv": str(build.csr_csv),
-        "device": f"udp://{arguments.ip}:{ETHERBONE_PORT}",
-        "mac": _mac_text(arguments.mac),
-        "capacities": {capacity.engine: asdict(capacity) for capacity in engines},
-        "timing_met": all(clock.margin >= 0 for clock in build.clocks.values()),
-        "seed": build.seed,
-        "clocks": {
-            name: {"achieved_mhz": round(c.achieved_mhz, 2), "needed_mhz": round(c.needed_mhz, 2)}
-            for name, c in sorted(build.clocks.items())
-        },
-        **build.used,
+        "device": f"udp://{design.ip}:{ETHERBONE_PORT}",
+        "mac": _mac_text(design.mac),
+        "capacities": {capacity.engine: asdict(capacity) for capacity in profile.engines},
         "available": {name: getattr(board.part, name) for name in ("lut", "bram", "dsp")},
     }
+    output = arguments.output or default_output(board)
+    try:
+        result |= FLOWS[board.family].build(design, output, arguments.seeds)
+    except TooLarge as error:
+        raise YettError(f"{error}; {_remedy(design, error.resource)}") from error
+    except TimingMissed as error:
+        report(result | {"timing_met": False, "bitstream": None, "error": str(error)}, lambda _: ())
+        raise
     report(result, lines)
 
 
-def _set_aside(output: Path) -> None:
-    """However this build ends, an earlier bitstream cannot be flashed in mistake for its own."""
-    if output.is_file():
-        earlier = output.resolve()
-        logger.info("moved the earlier bitstream to %s", earlier.replace(f"{earlier}.old"))
+def _remedy(design: Design, resource: str) -> str:
+    lower, otherwise = [], []
+    for capacity in design.profile.engines:
+        for field in COSTS[type(capacity)].get(resource, ()):
+            name, value = option(type(capacity), field), getattr(capacity, field)
+            if value is True:
+                otherwise.append(f"give --no{name[1:]}")
+            elif value > 1:
+                lower.append(name)
+    if len(design.profile.engines) > 1:
+        otherwise.append("name fewer --engines")
+    return ", or ".join([f"lower {' or '.join(lower)}", *otherwise])
 
 
 def lines(result: Result) -> Iterator[str]:
-    yield f"wrote {result['bitstream']} for the {result['part']}, with seed {result['seed']}"
+    if result["bitstream"]:
+        yield f"wrote {result['bitstream']} for the {result['part']}, with seed {result['seed']}"
+    else:
+        yield f"wrote {Path(result['script']).parent} for the {result['part']}"
     for engine, capacity in result["capacities"].items():
         yield f"{engine}: " + ", ".join(f"{name} {cell(v)}" for name, v in capacity.items())
     yield ""
     resources = [(name.upper(), result[name], held) for name, held in result["available"].items()]
     yield from table([("resource", "used", "of"), *resources], "<>>")
     yield ""
-    clocks = [(n, *(f"{mhz:.1f}" for mhz in c.values())) for n, c in result["clocks"].items()]
-    yield from table([("clock", "MHz reached", "needed"), *clocks], "<>>")
+    if result["bitstream"]:
+        clocks = [(n, *(f"{mhz:.1f}" for mhz in c.values())) for n, c in result["clocks"].items()]
+        yield from table([("clock", "MHz reached", "needed"), *clocks], "<>>")
+    else:
+        yield "these are Yosys's counts, and nothing is timed yet; for the bitstream, run"
+        yield f"  vivado -mode batch -source {quote(result['script'])}"
     yield ""
     yield f"after `yett flash`, the board is {result['device']}, with MAC address {result['mac']}"
-
-
-def _bit_file(text: str) -> Path:
-    if not text.lower().endswith(".bit"):
-        raise ArgumentTypeError(f"{text!r} does not end in .bit")
-    return Path(text)
 
 
 def _ip(text: str) -> str:

@@ -1,23 +1,79 @@
 """The options that size an engine's core."""
 
-from argparse import BooleanOptionalAction, Namespace
-from dataclasses import fields
+from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace, _ActionsContainer
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from typing import Any
 
-from yett.cli.parser import Parser
-from yett_gateware.engines import Capacity
+from yett.cli.parser import Parser, UsageError, names
+from yett_gateware.engines import CAPACITIES, Capacity
 
 
-def add_capacity(parser: Parser, kind: type[Capacity]) -> None:
+def option(kind: type[Capacity], field: str) -> str:
+    """A field's option, in every command. The first engine to have a field of this name gets it
+    plain, and later ones as `--ENGINE-FIELD`, so a new engine changes no option."""
+    first = next(k for k in CAPACITIES if field in (other.name for other in fields(k)))
+    return (f"--{field}" if first is kind else f"--{kind.engine}-{field}").replace("_", "-")
+
+
+def add_capacity(parser: _ActionsContainer, kind: type[Capacity]) -> None:
     for field in fields(kind):
-        name, text = f"--{field.name}", field.metadata["help"]
-        if field.type is bool:
-            parser.add_argument(name, action=BooleanOptionalAction, help=text)
-        else:
-            parser.add_argument(name, type=int, metavar="N", help=text)
+        value: dict[str, Any] = (
+            {"action": BooleanOptionalAction}
+            if field.type is bool
+            else {"type": int, "metavar": "N"}
+        )
+        name, text = option(kind, field.name), field.metadata["help"]
+        parser.add_argument(name, dest=f"{kind.engine}.{field.name}", help=text, **value)
 
 
 def chosen_capacity(arguments: Namespace, kind: type[Capacity]) -> dict[str, Any]:
     """The fields that the user gave."""
-    given = {field.name: getattr(arguments, field.name) for field in fields(kind)}
+    given = {f.name: getattr(arguments, f"{kind.engine}.{f.name}") for f in fields(kind)}
     return {name: value for name, value in given.items() if value is not None}
+
+
+def add_engines(parser: Parser) -> None:
+    """`--engines`, and the capacities of every engine."""
+    parser.add_argument(
+        "--engines",
+        type=_engine_names,
+        action="extend",
+        metavar="NAMES",
+        help=f"engines to build, with commas between: {_known_engines()} (default: the board's)",
+    )
+    for kind in CAPACITIES:
+        add_capacity(parser.add_argument_group(f"{kind.engine} capacities"), kind)
+
+
+def chosen_engines(arguments: Namespace, usual: Sequence[Capacity]) -> tuple[Capacity, ...]:
+    """What `add_engines` took, with `usual` for whatever the user did not give."""
+    defaults = {capacity.engine: capacity for capacity in usual}
+    engines = []
+    for kind in CAPACITIES:
+        chosen = chosen_capacity(arguments, kind)
+        if kind.engine in (arguments.engines or defaults):
+            try:
+                engines.append(replace(defaults.get(kind.engine) or kind(), **chosen))
+            except ValueError as error:
+                raise UsageError(f"the {kind.engine} engine: {error}") from error
+        elif chosen:
+            raise UsageError(
+                f"{option(kind, next(iter(chosen)))} sizes the {kind.engine} engine, which this "
+                "build lacks; name it in --engines"
+            )
+    return tuple(engines)
+
+
+def _engine_names(text: str) -> list[str]:
+    chosen = names(text.lower())
+    if not chosen:
+        raise ArgumentTypeError(f"a build needs an engine; choose from {_known_engines()}")
+    for name in chosen:
+        if name not in (kind.engine for kind in CAPACITIES):
+            raise ArgumentTypeError(f"there is no engine {name!r}; choose from {_known_engines()}")
+    return chosen
+
+
+def _known_engines() -> str:
+    return ", ".join(kind.engine for kind in CAPACITIES)

@@ -5,7 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from yett.cli.build import add_board
+from yett.cli.build import add_board, default_output
+from yett.cli.build_flows import FLOWS
 from yett.cli.parser import Parser, UsageError, runs
 from yett.cli.text import Report, Result
 from yett_models.errors import YettError
@@ -17,7 +18,11 @@ logger = logging.getLogger(__name__)
 
 def configure(parser: Parser) -> None:
     parser.add_argument(
-        "bitstream", nargs="?", metavar="BITSTREAM", help="a .bit file (default: BOARD.bit)"
+        "bitstream",
+        nargs="?",
+        type=Path,
+        metavar="BITSTREAM",
+        help="a .bit file, or the folder that Vivado made one in (default: as in `yett build`)",
     )
     add_board(parser)
     parser.add_argument(
@@ -26,7 +31,7 @@ def configure(parser: Parser) -> None:
         help="write and verify the SPI flash, which outlasts power-off (default: load SRAM)",
     )
     parser.add_argument(
-        "--revision", type=str.lower, metavar="NAME", help="the board's: r02 (default) or r03"
+        "--revision", type=str.lower, metavar="NAME", help="an ECPIX-5's: r02 (default) or r03"
     )
     runs(parser, run, "yett flash --board ecpix5 --spi")
 
@@ -38,9 +43,10 @@ def run(arguments: Namespace, report: Report) -> None:
         raise UsageError(
             f"{board.name} has no revision {revision!r}; choose from {', '.join(board.cables)}"
         )
-    path = Path(arguments.bitstream or f"{board.name}.bit")
-    if not path.exists():
-        raise YettError(f"there is no {path}; `yett build --board {board.name}` makes a bitstream")
+    output = arguments.bitstream or default_output(board)
+    if not output.exists():
+        raise YettError(f"there is no {output}; `yett build --board {board.name}` makes one")
+    path = FLOWS[board.family].bitstream(output)
     logger.info("flashing %s", path)
     flash(path, board, revision, spi=arguments.spi)
     memory = "spi" if arguments.spi else "sram"

@@ -1,32 +1,23 @@
-"""Sends a bitstream to a board through openFPGALoader."""
+"""Sends a bitstream to a board through openFPGALoader.
 
+On the 7 series, Debian's version does not compare a bitstream with the part, and exits with 0 even
+when a flash is locked or fails verification. So this asks for the part first, and reads the output.
+"""
+
+import re
+import subprocess
 from pathlib import Path
 
-from yett_models.errors import DeviceError, ToolError, YettError
+from yett_models.errors import DeviceError, ToolError
 from yett_soc import tools
+from yett_soc.boards.bit_files import check_bitstream
 from yett_soc.boards.catalogue import Board
-from yett_soc.cache import run_tool
 
-# An ECP5 bitstream's preamble, the command that checks the part, and the one that ends it.
-_PREAMBLE, _VERIFY_ID, _DONE = map(bytes.fromhex, ("ffffbdb3", "e2000000", "5e000000"))
-_MAX_BYTES = 16 << 20
-
-
-def check_bitstream(path: Path, board: Board) -> None:
-    """Raise `YettError` unless this is a whole bitstream for the board's part."""
-    with path.open("rb") as file:
-        data = file.read(_MAX_BYTES)
-    commands = data[:4096].partition(_PREAMBLE)[2]
-    idcode = commands[:64].partition(_VERIFY_ID)[2][:4]
-    if len(idcode) < 4:
-        raise YettError(f"{path} is not an ECP5 bitstream; `yett build` makes one")
-    if int.from_bytes(idcode) != board.part.idcode:
-        raise YettError(
-            f"{path} is for another part (IDCODE {idcode.hex()}); {board.name} has an "
-            f"{board.part.name} (IDCODE {board.part.idcode:08x})"
-        )
-    if not data.rstrip(b"\xff").endswith(_DONE):
-        raise YettError(f"{path} is cut short; build it again")
+_NO_ANSWER = ("JTAG init failed", "no device found")
+_VERIFIED = re.compile(r"(?ms)^Verifying write.*^Done$")
+# The loader drops the top four bits of an IDCODE where they give only the silicon's revision.
+_PART_BITS = (1 << 28) - 1
+_LOG_LINES = 15
 
 
 def flash(path: Path, board: Board, revision: str, *, spi: bool) -> None:
@@ -34,17 +25,53 @@ def flash(path: Path, board: Board, revision: str, *, spi: bool) -> None:
     check_bitstream(path, board)
     if not tools.LOADER.found():
         raise ToolError(tools.advice([tools.LOADER], "flashing"))
+    _check_part(board, revision)
     where = ["--write-flash", "--verify"] if spi else ["--write-sram"]
     file = ["--file-type", "bit", "--bitstream", str(path.absolute())]
-    command = [tools.LOADER.name, "--cable", board.cables[revision], *where, *file]
-    try:
-        run_tool(command, tools.LOADER.name, Path())
-    except ToolError as error:
-        if "unable to open ftdi device" not in str(error):
-            raise
-        others = " or ".join(name for name in board.cables if name != revision)
+    output = _run_loader(board, revision, *where, *file)
+    if spi and not _VERIFIED.search(output):
+        raise DeviceError(_with_log("the SPI flash was not written and verified:", output))
+
+
+def _check_part(board: Board, revision: str) -> None:
+    chain = _run_loader(board, revision, "--detect")
+    idcodes = [int(code, 16) for code in re.findall(r"idcode +0x([0-9a-f]+)", chain)]
+    if not idcodes:
+        raise DeviceError(_cable_advice(board, revision))
+    if all((idcode ^ board.part.idcode) & _PART_BITS for idcode in idcodes):
         raise DeviceError(
-            f"cannot open the JTAG cable of a revision {revision} {board.name}; check that the "
-            "board has power, that a USB data cable is in its debug port, that openFPGALoader's "
-            f"udev rules give you access, and whether it needs --revision {others}"
-        ) from error
+            f"the cable leads to another part (IDCODE {idcodes[0]:08x}); {board.name} has an "
+            f"{board.part.name} (IDCODE {board.part.idcode:08x}). Check --board, and unplug "
+            "other boards"
+        )
+
+
+def _run_loader(board: Board, revision: str, *options: str) -> str:
+    run = subprocess.run(
+        [tools.LOADER.name, *board.cables[revision], *options],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    )
+    if run.returncode and any(sign in run.stdout for sign in _NO_ANSWER):
+        raise DeviceError(_cable_advice(board, revision))
+    if run.returncode:
+        raise ToolError(_with_log(f"{tools.LOADER.name} failed:", run.stdout))
+    return run.stdout
+
+
+def _cable_advice(board: Board, revision: str) -> str:
+    advice = (
+        f"no {board.name} answers on JTAG; check that the board has power, that a USB data cable "
+        "is in its debug port, and that openFPGALoader's udev rules give you access"
+    )
+    if others := " or ".join(name for name in board.cables if name != revision):
+        advice += f". If it is not revision {revision}, give --revision {others}"
+    return advice
+
+
+def _with_log(summary: str, output: str) -> str:
+    lines = [line for line in output.splitlines() if line and not line.endswith("%")]
+    return "\n".join([summary, *lines[-_LOG_LINES:]])

@@ -10,13 +10,14 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from yett_gateware.engines import CAPACITIES
 from yett_soc.boards.catalogue import BOARDS, Design
 from yett_soc.firmware import add_build_files
 
 
 def main(name: str, ip: str, mac: str, capacities: str) -> None:
     board, figures = BOARDS[name], json.loads(capacities)
-    engines = tuple(type(usual)(**figures[usual.engine]) for usual in board.profile.engines)
+    engines = tuple(kind(**figures[kind.engine]) for kind in CAPACITIES if kind.engine in figures)
     design = Design(board, replace(board.profile, engines=engines), ip, int(mac))
     soc = import_module(f"yett_soc.boards.{board.target}").board_soc(design)
     soc.finalize()

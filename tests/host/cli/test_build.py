@@ -1,4 +1,4 @@
-"""`yett build`. But for the last test, stand-ins take the place of Yosys, nextpnr and ecppack."""
+"""`yett build` for the ECP5. But for the last test, stand-ins take the place of the tools."""
 
 import json
 import os
@@ -10,9 +10,9 @@ import pytest
 
 from yett_models.errors import ToolError
 from yett_soc import routing, synthesis, tools
-from yett_soc.boards import bitstream
+from yett_soc.boards import sources
+from yett_soc.boards.bit_files import check_bitstream
 from yett_soc.boards.catalogue import BOARDS
-from yett_soc.boards.flashing import check_bitstream
 
 SYS, ETHERNET = "$glbnet$sys_clk", "$glbnet$eth_clocks_rx$TRELLIS_IO_IN"
 BUILD = "build --board ecpix5"
@@ -70,7 +70,7 @@ def cache(monkeypatch, tmp_path):
 @pytest.fixture
 def stand_ins(monkeypatch, cache):
     stand_ins = Tools()
-    monkeypatch.setattr(bitstream, "_generate", stand_ins.generate)
+    monkeypatch.setattr(sources, "_generate", stand_ins.generate)
     monkeypatch.setattr(synthesis, "synthesise", lambda *_: stand_ins.cells)
     for module in (synthesis, routing):
         monkeypatch.setattr(module, "run_program", stand_ins.run)
@@ -90,10 +90,29 @@ def test_a_miss_shows_the_best_seeds_critical_path_and_leaves_no_bitstream(yett,
     Path("ecpix5.bit").write_text("earlier")
     outcome = yett(f"{BUILD} --seeds 3 --json")
     assert outcome.status == 1
+    assert (outcome.json["timing_met"], outcome.json["bitstream"]) == (False, None)
     assert "ethernet reaches 120.00 MHz of the 125 needed" in outcome.json["error"]
     assert "9.50 ns  slow_ethernet_2" in outcome.json["error"]
     assert not [*Path().glob("*.bit"), *cache.rglob("*.bit")]
     assert Path("ecpix5.bit.old").read_text() == "earlier"
+
+
+def test_more_seeds_go_on_from_the_last_that_missed(yett, stand_ins):
+    stand_ins.rates = [(60, 140), (70, 140), (80, 140)]
+    assert yett(f"{BUILD} --seeds 2").status == 1
+    assert yett(f"{BUILD} --seeds 3 --json").json["seed"] == 3
+    assert stand_ins.seeds == [1, 2, 3]
+
+
+def test_no_earlier_file_is_lost_and_none_is_kept_twice(yett, stand_ins):
+    Path("ecpix5.bit").write_text("earlier")
+    Path("ecpix5.bit.old").write_text("earliest")
+    assert [yett(BUILD).status for _ in range(2)] == [0, 0]
+    assert {path.name: path.read_text() for path in Path().glob("ecpix5*")} == {
+        "ecpix5.bit": "seed 1",
+        "ecpix5.bit.old": "earliest",
+        "ecpix5.bit.old2": "earlier",
+    }
 
 
 def test_a_clock_that_lost_its_constraint_does_not_pass(yett, stand_ins):
@@ -119,13 +138,13 @@ def test_only_a_changed_design_is_built_again(yett, stand_ins):
     ("cell", "count", "words"),
     [
         ("DP16KD", 209, ("209 block RAMs", "--steps")),
-        ("MULT18X18D", 157, ("157 DSP", "--parallelism")),
+        ("MULT18X18D", 157, ("157 DSP", "lower --parallelism or --rank, or give --no-hypercube")),
         ("CCU2C", 40_000, ("89,000 LUTs", "--parallelism")),
     ],
 )
 def test_too_large_a_design_names_resource_and_option(yett, stand_ins, cell, count, words):
     stand_ins.cells[cell] = count
-    error = yett(BUILD).error
+    error = yett(f"{BUILD} --parallelism 2").error
     assert all(word in error for word in words)
     assert not stand_ins.seeds
 
@@ -146,6 +165,8 @@ def test_tables_beyond_the_block_ram_are_refused_before_synthesis(yett, cache):
         ("--mac 01:00:5e:00:53:01", "multicast"),
         ("--parallelism 5", "divide"),
         ("-o rows.csv", ".bit"),
+        ("--engines lattice,abacus", "no engine 'abacus'; choose from lattice"),
+        ("--engines ,", "needs an engine"),
     ],
 )
 def test_a_wrong_call_names_the_cause(yett, stand_ins, options, cause):

@@ -1,27 +1,42 @@
-"""`yett flash`, with a stand-in for openFPGALoader."""
+"""`yett flash`, with a stand-in that prints what openFPGALoader 0.10 does."""
 
 from pathlib import Path
 
 import pytest
 
 FLASH = "flash --board ecpix5"
-NO_CABLE = "unable to open ftdi device: -3 (device not found)"
+NO_CABLE = "JTAG init failed with: unable to open ftdi device"
+WRITTEN = "Writing: [=====] 100.00%\nDone\nVerifying write (May take time)\n"
+VERIFIED = f"{WRITTEN}\rRead flash : [=====] 100.00%\nDone\n"
+ARTY = "3631093"
 
 
-def bitstream(idcode="81113043"):
+def ecp5(idcode="81113043"):
     commands = f"ffffffbdb3ffffffff3b000000e2000000{idcode}{'01' * 500}5e000000ffffffff"
     return b"\xff\0Part: any\0" + bytes.fromhex(commands)
 
 
+def artix(idcode="03631093"):
+    start = f"ffffffff000000bb11220044ffffffffaa9955662000000030018001{idcode}"
+    end = f"300080010000000d{'20000000' * 400}"
+    return b"\0\x09top;Version=2020.1\0" + bytes.fromhex(f"{start}{'00' * 5000}{end}")
+
+
 @pytest.fixture
 def loader(workspace, tmp_path, monkeypatch):
-    """Installs a stand-in that ends as told, and returns the file that gets its arguments."""
-    Path("ecpix5.bit").write_bytes(bitstream())
+    """Installs a stand-in, and returns the file that gets the arguments of a write."""
+    Path("ecpix5.bit").write_bytes(ecp5())
+    Path("arty").mkdir()
+    Path("arty/top.bit").write_bytes(artix())
     monkeypatch.setenv("PATH", str(tmp_path))
 
-    def install(ending="exit 0"):
+    def install(output=VERIFIED, status=0, idcode="81113043", detection=None):
         program, calls = tmp_path / "openFPGALoader", tmp_path / "calls"
-        program.write_text(f'#!/bin/sh\necho "$@" > {calls}\n{ending}\n')
+        detection = detection or f"printf 'index 0:\\n\\tidcode 0x{idcode}\\n'; exit 0"
+        program.write_text(
+            f'#!/bin/sh\ncase "$*" in *--detect) {detection};; esac\n'
+            f"echo \"$@\" > {calls}\necho '{output}'\nexit {status}\n"
+        )
         program.chmod(0o755)
         return calls
 
@@ -42,41 +57,70 @@ def test_the_loader_is_told_the_cable_and_the_memory(yett, loader, workspace, op
     assert calls.read_text() == f"{expected} --file-type bit --bitstream {workspace}/ecpix5.bit\n"
 
 
+@pytest.mark.parametrize("file", ["", "arty", "arty/top.bit"])
+def test_an_arty_gets_the_bitstream_that_vivado_made(yett, loader, workspace, file):
+    calls = loader(idcode=ARTY)
+    assert yett(f"flash --board arty --spi {file}").status == 0
+    assert calls.read_text().startswith("--board arty_a7_100t --write-flash --verify")
+    assert calls.read_text().endswith(f"{workspace}/arty/top.bit\n")
+
+
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    ("board", "content", "cause"),
     [
-        (bitstream("81112043"), "another part (IDCODE 81112043)"),
-        (bitstream("41113043"), "another part"),
-        (bitstream()[:300], "cut short"),
-        (b"", "not an ECP5 bitstream"),
-        (b"a,b\n1,2\n", "not an ECP5 bitstream"),
+        pytest.param("ecpix5", ecp5("81112043"), "another part (IDCODE 81112043)", id="45F"),
+        pytest.param("ecpix5", ecp5("41113043"), "another part", id="85F without SERDES"),
+        pytest.param("ecpix5", artix(), "another part (IDCODE 03631093)", id="Artix"),
+        pytest.param("ecpix5", ecp5()[:300], "cut short", id="short ECP5"),
+        pytest.param("ecpix5", b"", "not an ECP5 bitstream", id="empty"),
+        pytest.param("arty", artix("0362d093"), "another part (IDCODE 0362d093)", id="35T"),
+        pytest.param("arty", ecp5(), "another part", id="ECP5"),
+        pytest.param("arty", artix()[:3000], "cut short", id="short Artix"),
+        pytest.param("arty", b"a,b\n1,2\n", "not an Artix-7 bitstream", id="table"),
     ],
-    ids=["45F", "85F without SERDES", "short", "empty", "table"],
 )
-def test_a_wrong_file_never_reaches_the_board(yett, loader, content, cause):
+def test_a_wrong_file_never_reaches_the_board(yett, loader, board, content, cause):
     calls = loader()
     Path("other.bit").write_bytes(content)
-    assert cause in yett(f"{FLASH} other.bit").error
+    assert cause in yett(f"flash --board {board} other.bit").error
     assert not calls.exists()
 
 
-def test_no_cable_says_what_to_check(yett, loader):
-    loader(f"echo '{NO_CABLE}' >&2; exit 1")
-    error = yett(FLASH).error
-    assert all(word in error for word in ("power", "USB", "udev", "--revision r03"))
+def test_a_board_with_another_part_is_left_alone(yett, loader):
+    calls = loader(idcode="362d093")
+    assert "leads to another part (IDCODE 0362d093)" in yett("flash --board arty --spi").error
+    assert not calls.exists()
 
 
-def test_a_failed_verification_is_a_failure(yett, loader):
-    loader("echo 'Verification failed at 4096'; exit 1")
-    outcome = yett(f"{FLASH} --spi")
+@pytest.mark.parametrize("detection", [f"echo '{NO_CABLE}' >&2; exit 1", "exit 0"])
+def test_no_cable_or_an_empty_chain_says_what_to_check(yett, loader, detection):
+    loader(detection=detection)
+    assert all(word in yett(FLASH).error for word in ("power", "USB", "udev", "--revision r03"))
+    assert "--revision" not in yett("flash --board arty").error
+
+
+@pytest.mark.parametrize("status", [0, 1])
+@pytest.mark.parametrize(
+    "output",
+    [
+        f"{WRITTEN}\rRead flash : [=====] 100.00%\nFail\nVerification failed at 4096",
+        "Load SRAM: [=====] 100.00%\nDone\nError: block protection is set",
+    ],
+    ids=["differs", "locked"],
+)
+def test_a_flash_that_was_not_verified_is_a_failure(yett, loader, output, status):
+    loader(output, status, idcode=ARTY)
+    outcome = yett("flash --board arty --spi")
     assert (outcome.status, outcome.out) == (1, "")
-    assert "Verification failed" in outcome.err
+    assert output.splitlines()[-1] in outcome.err
 
 
 def test_what_is_missing_is_named(yett, loader):
     assert "apt-get install openfpgaloader" in yett(FLASH).error
     assert "`yett build --board ecpix5`" in yett(f"{FLASH} absent.bit").error
     assert "r02, r03" in yett(f"{FLASH} --revision r9").error
+    Path("arty/top.bit").unlink()
+    assert "vivado -mode batch -source build.tcl" in yett("flash --board arty").error
 
 
 def test_doctor_says_whether_a_board_can_be_flashed(yett, loader):

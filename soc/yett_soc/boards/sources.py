@@ -1,0 +1,48 @@
+"""The first step of every board's build: a temporary folder with the design's sources."""
+
+import json
+import logging
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+
+from yett_gateware.verilog_text import without_comments
+from yett_models.errors import ToolError
+from yett_soc import tools
+from yett_soc.boards.catalogue import Design
+from yett_soc.boards.fit import check_fit, least_bram
+from yett_soc.cache import run_tool
+
+VERILOG = ("cpu.v", "top.v")
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def generated(design: Design) -> Iterator[Path]:
+    """The folder has `VERILOG`, the memories' `.init` files, the constraints and `csr.csv`."""
+    if absent := tools.missing(tools.BITSTREAM_REQUIREMENTS):
+        raise ToolError(tools.advice(absent, "a board's build"))
+    if not all(map(tools.installed_version, tools.BITSTREAM_PACKAGES)):
+        raise ToolError(
+            "a board's build needs the `fpga` extra; in Yett's checkout, run `make setup`"
+        )
+    with tempfile.TemporaryDirectory(prefix="yett-build-") as name:
+        work = Path(name)
+        _generate(design, work)
+        check_fit({"bram": least_bram((work / "top.v").read_text())}, design)
+        yield work
+
+
+def _generate(design: Design, work: Path) -> None:
+    logger.info("building for %s: generating the SoC and its firmware", design.board.name)
+    capacities = json.dumps({c.engine: asdict(c) for c in design.profile.engines})
+    choices = [design.board.name, design.ip, str(design.mac), capacities]
+    program = [sys.executable, "-m", "yett_soc.boards.generate"]
+    run_tool([*program, *choices], "generating the SoC", work)
+    # Cells are named after line numbers, and their names steer the placement.
+    for name in VERILOG:
+        (work / name).write_text(without_comments((work / name).read_text()))
