@@ -11,21 +11,29 @@ from tests.support.core_bench import CoreBench, Judge, Load
 from tests.support.random_models import random_lattice, random_records
 from yett_gateware.image import pack_image
 from yett_gateware.lattice.capacity import LatticeCapacity
-from yett_gateware.lattice.layout import Block, address
+from yett_gateware.lattice.layout import Block, InputField, address
+from yett_gateware.lattice.segments import port_choices
 from yett_models.lattice.integer import INTERPOLATIONS
+from yett_models.lattice.wiring import reachable_ports
 
 FOLDED = LatticeCapacity(lattices=12, parallelism=3, features=131, steps=100)
 UNROLLED = LatticeCapacity(lattices=16, parallelism=16, hypercube=False)
 GATHERED = LatticeCapacity(lattices=3, parallelism=3, rank=3, features=200)
 LARGEST = LatticeCapacity(lattices=128, rank=6)
 SMALLEST = LatticeCapacity(lattices=2, rank=2, features=1, steps=2, simplex=False)
-CORES = [FOLDED, UNROLLED, GATHERED, LARGEST, SMALLEST]
-NAMES = ["folded", "unrolled", "gathered", "largest", "smallest"]
+TWO_LANES = LatticeCapacity(lattices=3, parallelism=3, steps=77)
+LONG_BEATS = LatticeCapacity(lattices=8, parallelism=2, features=70, steps=100)
+CORES = [FOLDED, UNROLLED, GATHERED, LARGEST, SMALLEST, TWO_LANES, LONG_BEATS]
+NAMES = ["folded", "unrolled", "gathered", "largest", "smallest", "two lanes", "long beats"]
+LANES = {UNROLLED: 1, TWO_LANES: 2}
+BEAT_BITS = {FOLDED: 64, GATHERED: 64, LONG_BEATS: 256}
 
 
 @cache
 def bench(capacity):
-    return CoreBench(capacity.build_wide() if capacity == UNROLLED else capacity.build())
+    if capacity in LANES:
+        return CoreBench(capacity.build_wide(LANES[capacity]))
+    return CoreBench(capacity.build(beat_bits=BEAT_BITS.get(capacity, 32)))
 
 
 def models_for(capacity):
@@ -35,7 +43,7 @@ def models_for(capacity):
         lattices=st.integers(1, min(capacity.lattices, 20)),
         rank=st.integers(2, capacity.rank),
         interpolation=st.sampled_from([i for i in INTERPOLATIONS if getattr(capacity, i)]),
-        features=st.just(41) if capacity == UNROLLED else st.integers(1, capacity.features),
+        features=st.just(41) if capacity in LANES else st.integers(1, capacity.features),
         steps=st.integers(2, min(capacity.steps, 100)),
         any_wiring=st.just(not capacity.unrolled),
     )
@@ -112,18 +120,52 @@ def test_a_write_waits_until_the_last_record_of_its_bank_has_left(capacity):
     assert_equal(outcome, old.judge(records), new.judge(records))
 
 
-def test_the_unrolled_core_takes_a_record_every_cycle_while_the_other_bank_loads():
-    model, records = random_lattice(1, steps=1024), random_records(2, 2000)
-    image = UNROLLED.image(model)
-    outcome = bench(UNROLLED).run(Load(0, image), Judge(0, records), Load(1, image))
+@pytest.mark.parametrize("capacity", LANES, ids=["one lane", "two lanes"])
+def test_each_lane_takes_a_record_every_cycle_while_the_other_bank_loads(capacity):
+    model = random_lattice(1, capacity.lattices, steps=capacity.steps)
+    image, records = capacity.image(model), random_records(2, 2000)
+    outcome = bench(capacity).run(Load(0, image), Judge(0, records), Load(1, image))
     assert_equal(outcome, model.judge(records))
-    assert (np.diff(outcome.left) == 1).all()
-    assert (outcome.left - outcome.entered == bench(UNROLLED).latency).all()
-    assert bench(UNROLLED).latency <= 40
+    assert (outcome.left - outcome.left[0] == np.arange(2000) // LANES[capacity]).all()
+    assert (outcome.left - outcome.entered == bench(capacity).latency).all()
+    assert bench(capacity).latency <= 40
 
 
-@pytest.mark.parametrize(("lattices", "features", "cycles"), [(12, 41, 21), (40, 6, 40)])
-def test_the_folded_core_takes_a_cycle_per_word_or_per_fold(lattices, features, cycles):
+@pytest.mark.parametrize("capacity", [FOLDED, UNROLLED, GATHERED], ids=NAMES[:3])
+def test_a_record_right_behind_a_write_sees_it(capacity):
+    """The first stage to read a model is its wiring, so that is written last."""
+    old = random_lattice(1, 1, rank=2)
+    integer = old.parameters.integer
+    port = reachable_ports(0, 0)[reachable_ports(0, 0).index(integer.column[0, 0]) - 1]
+    moved = replace(integer, column=np.array([[port, integer.column[0, 1]]], np.int32))
+    new = replace(old, parameters=replace(old.parameters, integer=moved))
+    source = 1 << port_choices(moved)[0, 0] if capacity.unrolled else port
+    rewiring = pack_image([(address(Block.INPUTS, offset=InputField.SOURCE), [source])])
+    records = random_records(2, 400)
+    record = records[old.judge(records).score != new.judge(records).score][:1]
+    steps = Load(0, capacity.image(old)), Load(0, rewiring), Judge(0, record)
+    assert_equal(bench(capacity).run(*steps), new.judge(record))
+
+
+@pytest.mark.parametrize("capacity", [FOLDED, TWO_LANES], ids=["folded", "two lanes"])
+def test_the_steepest_slopes_and_equal_fractions_are_exact(capacity):
+    model = random_lattice(1, 3)
+    random, integer = np.random.default_rng(2), model.parameters.integer
+    steep = replace(
+        integer,
+        vertices=random.choice([-32768, 32767], integer.vertices.shape).astype(np.int16),
+        table=random.choice([0, 256, 511], integer.table.shape).astype(np.uint16),
+    )
+    model = replace(model, parameters=replace(model.parameters, integer=steep))
+    records = random_records(3, 500)
+    outcome = bench(capacity).run(Load(0, capacity.image(model)), Judge(0, records))
+    assert_equal(outcome, model.judge(records))
+
+
+@pytest.mark.parametrize(
+    ("lattices", "features", "cycles"), [(12, 41, 21), (40, 6, 40), (21, 41, 21), (1, 2, 1)]
+)
+def test_the_folded_core_takes_a_cycle_per_beat_or_per_fold(lattices, features, cycles):
     model = random_lattice(1, lattices, features=features, steps=2)
     outcome = bench(LARGEST).run(
         Load(0, LARGEST.image(model)), Judge(0, random_records(2, 50, features))
@@ -141,10 +183,11 @@ def test_writes_past_the_core_are_refused_and_change_nothing():
             (address(Block.TABLE, offset=512), [1, 2]),
             (address(Block.VERTICES, offset=4 << 4), [1, 2, 3]),
             (address(Block.VERTICES), []),
+            (address(max(Block) + 1), [1]),
         ]
     )
     outcome = bench(FOLDED).run(Load(0, FOLDED.image(model)), Load(0, stray), Judge(0, records))
-    assert outcome.refused == 7
+    assert outcome.refused == 8
     np.testing.assert_array_equal(outcome.score, model.judge(records).score)
 
 

@@ -16,7 +16,7 @@ struct Word {
 };
 
 struct Verdict {
-    uint32_t word, bank, cycle;
+    uint32_t bank, cycle, lanes[sizeof(Vcore::m_axis_tdata) / 4];
 };
 
 }  // namespace
@@ -70,7 +70,8 @@ extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
         refused += core.load_refused;
         if (core.m_axis_tvalid && core.m_axis_tready) {
             if (verdict == verdict_count) return -1;
-            verdicts[verdict++] = {core.m_axis_tdata, core.m_axis_tuser, cycle};
+            verdicts[verdict] = {core.m_axis_tuser, cycle};
+            std::memcpy(verdicts[verdict++].lanes, &core.m_axis_tdata, sizeof(Verdict::lanes));
             waited = 0;
         }
         edge();

@@ -25,7 +25,10 @@ class Load(NamedTuple):
 
 
 class Judge(NamedTuple):
-    """Stream records, each to its bank, once every earlier image for those banks has gone in."""
+    """Stream records, each to its bank, once every earlier image for those banks has gone in.
+
+    On a core with lanes, `bank` has one entry per beat.
+    """
 
     bank: int | np.ndarray
     records: np.ndarray
@@ -43,7 +46,8 @@ class Outcome(NamedTuple):
 class CoreBench:
     def __init__(self, core, synthesise=False):
         self.latency = core.latency
-        self._beat_words = -(-len(core.sink.data) // 32)
+        self._lanes = len(core.source.attack)
+        self._beat_codes = len(core.sink.data) // 16
         source = AxiCore(core).verilog("core")
         flags = "--cc --exe --build -j 2 --top-module core -CFLAGS -fPIC -LDFLAGS -shared"
         if synthesise:
@@ -73,24 +77,27 @@ class CoreBench:
                 words.append(np.column_stack(fields))
                 words_in[step.bank] = sum(map(len, words))
                 continue
-            packed = pack_pairs(step.records)
-            per_record = packed.shape[1] // self._beat_words
+            abreast = step.records.reshape(-1, self._lanes * step.records.shape[1])
+            per_record = -(-abreast.shape[1] // self._beat_codes)
+            padded = np.pad(abreast, [(0, 0), (0, -abreast.shape[1] % self._beat_codes)])
+            packed = pack_pairs(padded.reshape(len(padded), per_record, -1))
             bank = np.broadcast_to(step.bank, len(packed)).repeat(per_record)
             last = np.arange(len(bank)) % per_record == per_record - 1
             beats.append(np.column_stack([bank, last, words_in[bank]]))
             data.append(packed.ravel())
             beats_in[np.unique(bank)] = sum(map(len, beats))
         beats, data, words = (np.concatenate(p).astype(np.uint32) for p in (beats, data, words))
+        beat_words = -(-self._beat_codes // 2)
         ends = beats[:, 1] == 1
         beat_cycles = np.zeros(len(beats), np.uint32)
-        verdicts = np.zeros((ends.sum(), 3), np.uint32)
+        verdicts = np.zeros((ends.sum(), 2 + self._lanes), np.uint32)
         refused = self._run(
-            *(beats.ctypes, data.ctypes, len(beats), self._beat_words, beat_cycles.ctypes),
+            *(beats.ctypes, data.ctypes, len(beats), beat_words, beat_cycles.ctypes),
             *(words.ctypes, len(words), verdicts.ctypes, len(verdicts)),
             *(ctypes.c_double(sink_stall), ctypes.c_double(source_stall), seed),
         )
         assert refused >= 0, "the core hung, or gave more verdicts than it got records"
-        score, attack, _ = unpack_verdicts(verdicts[:, 0].copy())
-        bank, left = verdicts[:, 1:].astype(np.int64).T
-        entered = beat_cycles[ends].astype(np.int64)
+        score, attack, _ = unpack_verdicts(verdicts[:, 2:].flatten())
+        bank, left = verdicts[:, :2].astype(np.int64).repeat(self._lanes, axis=0).T
+        entered = beat_cycles[ends].astype(np.int64).repeat(self._lanes)
         return Outcome(score, attack, bank, entered, left, refused)

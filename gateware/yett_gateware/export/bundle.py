@@ -11,10 +11,10 @@ import numpy as np
 
 from yett_gateware.engines import Capacity
 from yett_gateware.export.verilog import AxiCore
-from yett_gateware.image import WORD_BITS, pack_pairs
+from yett_gateware.image import WORD_BITS
 from yett_models import codes
 from yett_models.codes import CODE_BITS, Codes
-from yett_models.errors import ModelError
+from yett_models.errors import ModelError, YettError
 from yett_models.model import Model
 from yett_models.schema import Schema
 from yett_models.verdicts import pack_verdicts
@@ -22,25 +22,34 @@ from yett_models.verdicts import pack_verdicts
 TEST_RECORDS = 200
 
 
-def export(capacity: Capacity, model: Model) -> dict[str, str]:
-    """Each file's name and text."""
+def export(
+    capacity: Capacity, model: Model, *, lanes: int = 1, beat_bits: int | None = None
+) -> dict[str, str]:
+    """Each file's name and text. A core is wide if it can be, unless it is given `beat_bits`."""
     if misfit := capacity.misfit(model):
         raise ModelError(misfit)
     module = f"yett_{capacity.engine}"
-    core = AxiCore(
-        capacity.build() if capacity.wide_columns(model) is None else capacity.build_wide()
-    )
-    image, records = capacity.image(model), probe_records(model.schema, TEST_RECORDS)
+    image = capacity.image(model)
+    records = probe_records(model.schema, TEST_RECORDS + -TEST_RECORDS % lanes)
 
-    columns = capacity.wide_columns(model)
-    beats: np.ndarray
+    columns = None if beat_bits else capacity.wide_columns(model)
     if columns is None:
-        columns = list(range(len(model.schema)))
-        beats, beat_bits = pack_pairs(records).reshape(-1, 1), WORD_BITS
-        advice = "Each beat has two codes, and an odd record ends with a zero."
+        if lanes > 1:
+            raise YettError("only an unrolled core that takes a record in one beat has --lanes")
+        beat_bits = beat_bits or WORD_BITS
+        core = AxiCore(capacity.build(beat_bits=beat_bits))
+        columns, per_beat = list(range(len(model.schema))), beat_bits // CODE_BITS
+        beats = np.pad(records, [(0, 0), (0, -len(columns) % per_beat)]).reshape(-1, per_beat)
+        advice = f"Each beat has {per_beat} codes, and each record starts on a new beat."
     else:
-        beats, beat_bits = records[:, columns], CODE_BITS * len(columns)
+        core = AxiCore(capacity.build_wide(lanes))
+        beats = records[:, columns].reshape(-1, lanes * len(columns))
         advice = "Each is one beat, with `s_axis_tlast` high."
+        if lanes > 1:
+            advice = (
+                f"Each beat has {lanes}, the first in the lowest bits, and `s_axis_tlast` high. "
+                "Fill unused lanes with anything, and ignore their verdicts."
+            )
 
     names = model.schema.names
     fields = {
@@ -48,8 +57,9 @@ def export(capacity: Capacity, model: Model) -> dict[str, str]:
         "engine": capacity.engine,
         "image_words": len(image),
         "records": len(records),
-        "beats_per_record": len(beats) // len(records),
-        "beat_bits": beat_bits,
+        "beats_per_record": len(beats) * lanes // len(records),
+        "beat_bits": CODE_BITS * beats.shape[1],
+        "lanes": lanes,
         "beats": advice,
         "latency": core.core.latency,
         "capacities": _table(("Capacity", "Value"), asdict(capacity).items()),
@@ -62,7 +72,7 @@ def export(capacity: Capacity, model: Model) -> dict[str, str]:
         "schema.json": json.dumps(model.schema.to_json(), indent=2) + "\n",
         "testbench.v": _filled("testbench.template", fields),
         "records.hex": _hex_lines(beats),
-        "verdicts.hex": _hex_lines(pack_verdicts(model.judge(records))[:, np.newaxis]),
+        "verdicts.hex": _hex_lines(pack_verdicts(model.judge(records)).reshape(-1, lanes)),
         "README.md": _filled("README.template", fields),
     }
 

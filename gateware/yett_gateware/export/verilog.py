@@ -39,6 +39,8 @@ class AxiCore(LiteXModule):
             word.eq(verdict_word(source)),
         ]
         verdict = f"Bits 0 to {SCORE_BITS - 1}: the signed score. Bit {ATTACK_BIT}: attack"
+        if len(word) > WORD_BITS:
+            verdict = f"{WORD_BITS} bits for each lane. {verdict}"
         self._input("aclk", self.cd_sys.clk, "The clock")
         self._input("aresetn", running, "Synchronous reset, active low. Models survive it")
         self._input("s_axis_tdata", sink.data, "16-bit codes, the first in the lowest bits")

@@ -30,6 +30,22 @@ def configure(parser: Parser) -> None:
         )
         command.add_argument("-o", "--output", metavar="DIR", required=True, help="folder to fill")
         add_capacity(command, kind)
+        command.add_argument(
+            "--lanes",
+            type=int,
+            choices=range(1, 9),
+            default=1,
+            metavar="N",
+            help="records that an unrolled core judges in each cycle, up to 8 (default: 1)",
+        )
+        command.add_argument(
+            "--beat-bits",
+            type=int,
+            choices=[32, 64, 128, 256, 512],
+            metavar="N",
+            help="width of the record stream, a power of two from 32 to 512 "
+            "(default: 32, or a whole record for an unrolled core)",
+        )
         runs(command, partial(run, kind), f"yett export {kind.engine} --model kdd.yett -o core")
 
 
@@ -45,7 +61,8 @@ def run(kind: type[Capacity], arguments: Namespace, report: Report) -> None:
     except ValueError as error:
         raise UsageError(str(error)) from error
 
-    files, folder = export(capacity, model), Path(arguments.output)
+    files = export(capacity, model, lanes=arguments.lanes, beat_bits=arguments.beat_bits)
+    folder = Path(arguments.output)
     _check_folder(folder, files, source)
     with ExitStack() as drafts:
         for name, text in files.items():

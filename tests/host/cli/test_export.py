@@ -32,8 +32,10 @@ def around_zero(model):
         (None, ""),
         (random_lattice(1, 3, 3, "hypercube", features=77), "--parallelism 3"),
         (random_lattice(2, 1, features=5, any_wiring=True), "--hypercube --rank 5 --steps 100"),
+        (random_lattice(3, 2), "--parallelism 2 --lanes 2"),
+        (random_lattice(4, 4, features=50), "--parallelism 2 --beat-bits 128"),
     ],
-    ids=["demo", "unrolled", "roomy"],
+    ids=["demo", "unrolled", "roomy", "lanes", "long beats"],
 )
 def test_an_export_passes_lint_and_its_own_testbench(yett, model, options):
     if model:
@@ -44,13 +46,13 @@ def test_an_export_passes_lint_and_its_own_testbench(yett, model, options):
     assert (run.returncode, run.stderr) == (0, "")
     assert "PASS: 400 verdicts" in run.stdout
     verdicts = Path("out/core/verdicts.hex").read_text().split()
-    assert len(set(verdicts)) > 100
+    assert len(set(verdicts)) > len(verdicts) / 2
 
-    verdicts[150] = f"{int(verdicts[150], 16) ^ 1:08x}"
+    verdicts[75] = f"{int(verdicts[75], 16) ^ 1:08x}"
     Path("out/core/verdicts.hex").write_text("\n".join(verdicts) + "\n")
     run = subprocess.run(["obj_dir/Vtestbench"], cwd="out/core", capture_output=True, text=True)
     assert run.returncode != 0
-    assert "FAIL: verdict 150" in run.stdout
+    assert "FAIL: verdict 75" in run.stdout
 
 
 def test_the_port_table_lists_the_modules_ports(yett):
@@ -85,6 +87,8 @@ def test_a_columns_name_stays_text(yett):
         ("--lattices 2", 1, "holds 2"),
         ("--lattices 16 --parallelism 5", 2, "parallelism must divide"),
         ("--parallelism 0", 2, "parallelism must lie"),
+        ("--lanes 2", 1, "only an unrolled core"),
+        ("--beat-bits 48", 2, "--beat-bits"),
         ("--no-simplex", 2, "at least one interpolation"),
         ("--model rows.csv", 1, "not a Yett model"),
     ],
