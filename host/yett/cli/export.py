@@ -33,18 +33,15 @@ def configure(parser: Parser) -> None:
         command.add_argument(
             "--lanes",
             type=int,
-            choices=range(1, 9),
+            choices=[1, 2, 3, 4],
             default=1,
-            metavar="N",
-            help="records that an unrolled core judges in each cycle, up to 8 (default: 1)",
+            help="records that an unrolled core judges in each cycle (default: 1)",
         )
         command.add_argument(
             "--beat-bits",
             type=int,
             choices=[32, 64, 128, 256, 512],
-            metavar="N",
-            help="width of the record stream, a power of two from 32 to 512 "
-            "(default: 32, or a whole record for an unrolled core)",
+            help="width of the record stream (default: 32, or a whole record if unrolled)",
         )
         runs(command, partial(run, kind), f"yett export {kind.engine} --model kdd.yett -o core")
 

@@ -33,7 +33,7 @@ def _sections(parser: argparse.ArgumentParser) -> Iterator[str]:
 def _spelling(action: argparse.Action) -> str:
     value = action.metavar or action.dest.upper()
     if action.choices:
-        value = "{" + ",".join(action.choices) + "}"
+        value = "{" + ",".join(map(str, action.choices)) + "}"
     words = [", ".join(action.option_strings), "" if action.nargs == 0 else str(value)]
     return " ".join(words).strip() + "..." * (action.nargs == "+")
 
