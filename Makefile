@@ -4,14 +4,15 @@ PYTHON ?= python3
 WORKERS ?= 2
 BIN := .venv/bin
 
-.PHONY: help setup demo test test-full lint demo-model docs tools
+.PHONY: help setup peers demo test test-full lint demo-model docs tools
 .DELETE_ON_ERROR:
 
 help:
 	@echo "make demo        detect attacks on the simulated SoC, offline"
 	@echo "make test        lint, type-check and test"
 	@echo "make test-full   also the long tests"
-	@echo "make setup       only the set-up; leaves $(BIN)/yett with every extra"
+	@echo "make setup       only the set-up; leaves $(BIN)/yett with all that it can use"
+	@echo "make peers       also what the benchmarks compare Yett with"
 	@echo "make demo-model  retrain the model that the demo ships"
 	@echo "make docs        refresh the command reference in docs/cli.md"
 
@@ -19,6 +20,9 @@ demo: .venv/has-base
 	$(BIN)/yett demo
 
 setup: .venv/has-extras
+
+peers: .venv/has-peers
+	@PYTHON="$(PYTHON)" sh scripts/install-tools.sh peers
 
 lint: setup
 	$(BIN)/ruff check .
@@ -29,7 +33,7 @@ lint: setup
 test: lint
 	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m "not full"
 
-test-full: lint
+test-full: lint peers
 	$(BIN)/pytest -n $(WORKERS) --dist loadfile
 
 demo-model: setup
@@ -52,3 +56,7 @@ $(BIN)/pip: | tools
 .venv/has-extras: pyproject.toml | tools $(BIN)/pip
 	$(BIN)/python -m pip install --disable-pip-version-check --quiet --editable ".[train,fpga,dev]"
 	@touch .venv/has-base $@
+
+.venv/has-peers: .venv/has-extras
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet --editable ".[peers]"
+	@touch $@

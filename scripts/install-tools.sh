@@ -1,5 +1,6 @@
 #!/bin/sh
 # Installs the Debian packages that Yett needs and this machine lacks. Without apt, it names them.
+# With the argument `peers`, it adds those of the benchmarks' peers.
 set -eu
 python=${PYTHON:-python3}
 tools="$(dirname "$0")/../soc/yett_soc/tools.py"
@@ -31,5 +32,11 @@ command -v "$python" >/dev/null || install python3 python3-venv ca-certificates
 
 missing=$("$python" -I "$tools")
 "$python" -c 'import ensurepip' 2>/dev/null || missing="$missing python3-venv"
+if [ "${1:-}" = peers ]; then
+    command -v ghdl >/dev/null || missing="$missing ghdl-mcode"
+    # conifer compiles a Python extension.
+    headers=$("$python" -c 'import sysconfig; print(sysconfig.get_path("include"))')
+    [ -f "$headers/Python.h" ] || missing="$missing python3-dev"
+fi
 # shellcheck disable=SC2086
 install $missing

@@ -32,7 +32,7 @@ def test_wheel_holds_every_file_that_is_not_python(tmp_path):
 def install_tools(tmp_path):
     """Run the script on a machine that has only these stand-in programs."""
 
-    def run(**programs):
+    def run(*arguments, **programs):
         (tmp_path / "dirname").symlink_to(shutil.which("dirname"))
         for name, body in programs.items():
             program = tmp_path / name.replace("_", "-")
@@ -40,7 +40,7 @@ def install_tools(tmp_path):
             program.chmod(0o755)
         environment = {"PATH": os.fspath(tmp_path), "PYTHON": sys.executable}
         script = ROOT / "scripts" / "install-tools.sh"
-        return subprocess.run([script], env=environment, capture_output=True, text=True)
+        return subprocess.run([script, *arguments], env=environment, capture_output=True, text=True)
 
     return run
 
@@ -49,6 +49,11 @@ def test_missing_packages_are_named_where_there_is_no_apt(install_tools):
     run = install_tools()
     assert run.returncode == 1
     assert "verilator" in run.stderr
+
+
+@pytest.mark.parametrize("arguments", [[], ["peers"]])
+def test_ghdl_is_installed_only_for_the_peers(install_tools, arguments):
+    assert ("ghdl-mcode" in install_tools(*arguments).stderr) == bool(arguments)
 
 
 def test_other_users_install_through_sudo_after_an_update(install_tools):
