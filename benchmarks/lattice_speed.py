@@ -8,10 +8,9 @@ from typing import cast
 
 import numpy as np
 
-from benchmarks.measure import best_seconds, run_yett, seconds
+from benchmarks.links import link_figures
+from benchmarks.measure import best_seconds, run_yett
 from tests.support.core_bench import CoreBench, Judge, Load
-from yett.device import connect
-from yett.device.links.uart import BITS_PER_BYTE, DEFAULT_BAUD
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_models.codes import Codes
 from yett_models.data import read_dataset
@@ -22,7 +21,6 @@ from yett_models.lattice.reference import THREADS
 from yett_models.lattice.tensorflow import load_tensorflow
 from yett_models.model import Model
 from yett_models.model_file import load_model
-from yett_soc.sim.config import CLOCK_HZ, UART_CYCLES_PER_BYTE
 
 _UART_RECORDS = 50_000
 _CORE_RECORDS = 20_000
@@ -39,37 +37,11 @@ def figures(data: Path) -> dict[str, float]:
         results = {"train_seconds": run_yett("train", "lattice", training, "-o", path).seconds}
         model = load_model(path)
         test = read_dataset([table], schema=model.schema)
-        results |= _links(model, test.records) | _core(model, test.records)
+        results |= link_figures(model, test.records, test.records[:_UART_RECORDS]) | _core(
+            model, test.records
+        )
         results |= _commands(path, table, folder) | _reference(model, test)
     results["mismatches"] = sum(v for k, v in results.items() if k.endswith("_mismatches"))
-    return results
-
-
-def _links(model: Model, records: Codes) -> dict[str, float]:
-    """Cycles run from a status request before the first frame to one after the last verdict."""
-    results: dict[str, float] = {}
-    uart_byte_hz = DEFAULT_BAUD / BITS_PER_BYTE
-    for link, name, rows, cycles_per_byte, byte_hz in (
-        ("ethernet", "sim", records, 1, CLOCK_HZ),
-        ("uart", "sim+uart", records[:_UART_RECORDS], UART_CYCLES_PER_BYTE, uart_byte_hz),
-    ):
-        with connect(name, model=model) as device:
-            start = device.status().counters["cycles"]
-            device.load(model)
-            loaded = device.status().counters["cycles"]
-            verdicts = []
-            wall = seconds(lambda: verdicts.append(device.detect(rows)))  # noqa: B023
-            cycles = device.status().counters["cycles"] - loaded
-        expected, byte_times = model.judge(rows), cycles / cycles_per_byte
-        wrong = (verdicts[0].score != expected.score) | (verdicts[0].attack != expected.attack)
-        results |= {
-            f"{link}_mismatches": int(wrong.sum()),
-            "link_use" if link == "ethernet" else f"{link}_link_use": rows.nbytes / byte_times,
-            f"{link}_records_per_s_projected": len(rows) * byte_hz / byte_times,
-            f"{link}_load_seconds_projected": (loaded - start) / cycles_per_byte / byte_hz,
-            f"{link}_simulator_records_per_s": len(rows) / wall,
-            f"{link}_simulator_cycles_per_s": cycles / wall,
-        }
     return results
 
 

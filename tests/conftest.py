@@ -11,7 +11,7 @@ from yett_models.errors import YettError
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
-DEVICE_TESTS = Path(__file__).parent / "host" / "device" / "test_any_device.py"
+DEVICE_TESTS = list((Path(__file__).parent / "host" / "device").glob("test_any_*.py"))
 
 
 def pytest_addoption(parser):
@@ -35,7 +35,8 @@ def pytest_sessionstart(session):
 
 
 def pytest_ignore_collect(collection_path, config):
-    if config.getoption("device") and not DEVICE_TESTS.is_relative_to(collection_path):
+    wanted = any(file.is_relative_to(collection_path) for file in DEVICE_TESTS)
+    if config.getoption("device") and not wanted:
         return True
 
 

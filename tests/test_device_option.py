@@ -13,8 +13,9 @@ from yett.device import connect
 
 
 @pytest.fixture
-def addresses():
-    command = [sys.executable, "-m", "yett", "sim", "--profile", "small", "--json"]
+def addresses(request):
+    profile = getattr(request, "param", "small")
+    command = [sys.executable, "-m", "yett", "sim", "--profile", profile, "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as board:
         try:
             yield json.loads("".join(iter(board.stdout.readline, "}\n")) + "}")
@@ -31,11 +32,18 @@ def run_pytest(*options):
 def test_the_device_tests_pass_on_a_running_board(addresses, link):
     run = run_pytest("--device", addresses[link])
     assert run.returncode == 0, run.stdout
-    assert run.stdout.splitlines()[-1].startswith("9 passed")
+    assert run.stdout.splitlines()[-1].startswith("9 passed, 3 skipped")
     with connect(addresses[link]) as device:
         status = device.status()
     assert status.counters["records_in"] > 5000
     assert status.model is None
+
+
+@pytest.mark.parametrize("addresses", ["ecpix5"], indirect=True)
+def test_the_replay_tests_pass_on_a_running_board_with_dram(addresses):
+    for link in ("udp", "serial"):
+        run = run_pytest("--device", addresses[link], "-k", "test_any_replay")
+        assert run.stdout.splitlines()[-1].startswith("3 passed, 9 deselected"), run.stdout
 
 
 def test_a_board_that_keeps_a_model_is_refused_unless_told_to_replace_it(addresses):

@@ -1,11 +1,17 @@
 /* Boots with no host, then serves the mailbox for ever. */
 #include "commands.h"
 #include "console.h"
+#ifdef DRAM_BURSTS
+#include "dram/dram.h"
+#endif
 
 struct status status;
 
 static void publish_status(uint32_t token)
 {
+#ifdef DRAM_BURSTS
+    replay_account();
+#endif
     MAIN_LATCH_COUNTERS = 1;
     page_begin(STATUS_PAGE, WORDS(status) + CAPABILITY_WORDS);
     /* LiteX puts a register's high word first, and the protocol its low word. */
@@ -28,6 +34,9 @@ _Noreturn void fault(uint32_t address)
 
 int main(void)
 {
+#ifdef DRAM_BURSTS
+    dram_start();
+#endif
     console_text("Yett firmware is ready; no model is loaded\n");
     uint32_t answered_token = 0;
     publish_status(answered_token);

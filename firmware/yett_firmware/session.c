@@ -1,5 +1,8 @@
 /* Runs each request of a session once and in order, however the link delivers them. */
 #include "commands.h"
+#ifdef DRAM_BURSTS
+#include "dram/dram.h"
+#endif
 
 static uint32_t next_sequence;
 
@@ -16,9 +19,31 @@ static enum result run(struct request *request)
         return command_detect(request);
     case COMMAND_ALERTS:
         return command_alerts(request);
+#ifdef DRAM_BURSTS
+    case COMMAND_STORE:
+        return command_store(request);
+    case COMMAND_UPLOAD:
+        return command_upload(request);
+    case COMMAND_REPLAY:
+        return command_replay(request);
+    case COMMAND_POLL:
+        return command_poll(request);
+    case COMMAND_FETCH:
+        return command_fetch(request);
+#endif
     default:
         return RESULT_UNKNOWN_COMMAND;
     }
+}
+
+/* Any command but a POLL ends a replay that is running, so a host that left blocks nobody. */
+static void take_engines_back(const struct trailer *trailer)
+{
+#ifdef DRAM_BURSTS
+    if (trailer->code != COMMAND_POLL)
+        replay_stop();
+#endif
+    (void)trailer;
 }
 
 static bool in_open_session(const struct trailer *trailer)
@@ -48,11 +73,13 @@ static void serve_intact(struct request *request)
     const struct trailer *trailer = &request->trailer;
     enum result result = RESULT_OK;
     if (opens_session(request) || (in_open_session(trailer) && trailer->code == COMMAND_CLOSE)) {
+        take_engines_back(trailer);
         models_end_session();
         status.session = trailer->session;
         status.session_open = trailer->code == COMMAND_OPEN;
         reply_begin(request, 0);
     } else if (in_open_session(trailer) && trailer->sequence == next_sequence) {
+        take_engines_back(trailer);
         result = run(request);
     } else {
         /* The earlier reply is still in its page. */

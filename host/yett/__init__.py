@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from yett.detection import detect
     from yett.device import connect
     from yett.estimators import LatticeClassifier
+    from yett.replaying import replay
     from yett_models.data import read_dataset
     from yett_models.errors import DataError, DeviceError, ModelError, ToolError, YettError
     from yett_models.lattice.importing import import_lattice
@@ -29,6 +30,7 @@ __all__ = [
     "import_lattice",
     "load_model",
     "read_dataset",
+    "replay",
     "save_model",
 ]
 
@@ -36,6 +38,7 @@ _HOMES = {
     "yett.detection": ["detect"],
     "yett.device": ["connect"],
     "yett.estimators": ["LatticeClassifier"],
+    "yett.replaying": ["replay"],
     "yett_models.data": ["read_dataset"],
     "yett_models.errors": ["DataError", "DeviceError", "ModelError", "ToolError", "YettError"],
     "yett_models.lattice.importing": ["import_lattice"],

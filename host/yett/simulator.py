@@ -12,17 +12,20 @@ from pathlib import Path
 from typing import Self
 
 from yett_models.errors import DeviceError, YettError
+from yett_soc.profiles import find_profile
 from yett_soc.sim.build import simulator_folder
-from yett_soc.sim.config import simulator_config
+from yett_soc.sim.config import DramFaults, simulator_config
 
 _EXIT_SECONDS = 2.0
+_SOUND_DRAM = DramFaults()
 
 
 class Simulator:
     """It listens on loopback alone, at `udp`, and on the pseudo-terminal `serial`.
 
     `port` 0 takes a free one. `console` is given each line that the firmware prints. `waveform`
-    is a VCD file to write, for the cycles around traffic on the links.
+    is a VCD file to write, for the cycles around traffic on the links. `faults` is the
+    condition of any DRAM, and the file `printout` takes what its timings checker reports.
     """
 
     def __init__(
@@ -33,6 +36,8 @@ class Simulator:
         debug: bool = False,
         waveform: Path | None = None,
         console: Callable[[str], None] | None = None,
+        faults: DramFaults = _SOUND_DRAM,
+        printout: Path = Path(os.devnull),
     ) -> None:
         with ExitStack() as resources, ExitStack() as handed_over:
             ethernet = handed_over.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
@@ -64,14 +69,15 @@ class Simulator:
             self.serial = f"serial://{os.ttyname(terminal)}"
             files["ethernet"] = ethernet.fileno()
 
-            (folder / "sim_config.js").write_text(simulator_config(files, waveform is not None))
+            config = simulator_config(find_profile(profile), files, waveform is not None, faults)
+            (folder / "sim_config.js").write_text(config)
             self._log = folder / "log"
             self._process = subprocess.Popen(
                 [folder / "Vsim"],
                 cwd=folder,
                 pass_fds=list(files.values()),
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
+                stdout=handed_over.enter_context(printout.open("w")),
                 stderr=handed_over.enter_context(self._log.open("w")),
                 # Ctrl-C must reach only the driver, which still has a device to say goodbye to.
                 start_new_session=True,

@@ -20,6 +20,34 @@ class LoadedModel:
 
 
 @dataclass(frozen=True)
+class Lane:
+    """How one byte of the DRAM's pins is read. `window` counts the delays in a row that work."""
+
+    bitslip: int
+    delay: int
+    window: int
+
+
+@dataclass(frozen=True)
+class StoredSet:
+    """The records that a device holds for replay."""
+
+    records: int
+    schema: str
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class Dram:
+    """`state` is `ready`, `calibration failed` or `test failed`."""
+
+    state: str
+    bytes: int
+    lanes: dict[str, Lane]
+    set: StoredSet | None
+
+
+@dataclass(frozen=True)
 class Status:
     """`model` is the one that the device keeps. `live_version` is that of the one that judges
     records now, which differs while a host is using its own; 0 means none."""
@@ -29,6 +57,8 @@ class Status:
     model: LoadedModel | None = None
     live_version: int = 0
     alerts_queued: int = 0
+    clock_hz: int | None = None
+    dram: Dram | None = None
     engines: dict[str, dict[str, int]] = field(default_factory=dict)
     counters: dict[str, int] = field(default_factory=dict)
 

@@ -22,16 +22,12 @@ from migen import Cat, If, Mux, Signal, log2_int
 from yett_gateware.memory import DualPortMemory
 from yett_gateware.pipeline import Pipelined
 from yett_soc.protocol import ETHERBONE_PORT
+from yett_soc.streams import cut
 
 _RECORD_DEPTH = 256
 _PROBE_WORDS = 3
 _DATAGRAM_BUFFER_WORDS = 512
 _UART_BUFFER_BYTES = 2048
-
-
-def _cut(description: stream.EndpointDescription) -> stream.Buffer:
-    """Registers in both directions, with no loss of rate."""
-    return stream.Buffer(description, pipe_valid=True, pipe_ready=True)
 
 
 def _crossbar_with(port: object) -> SimpleNamespace:
@@ -52,7 +48,7 @@ class DatagramFilter(Pipelined):
         description = eth_udp_user_description(32)
         # Registers on both sides keep LiteEth's long paths out of the filter's.
         self.entry = stream.Buffer(description)
-        self.exit = _cut(description)
+        self.exit = cut(description)
         self.comb += udp.source.connect(self.entry.sink)
         self.sink, self.source = stream.Endpoint(description), self.exit.source
         self.dropped = Signal()
@@ -122,7 +118,7 @@ class DatagramFilter(Pipelined):
         )
 
         # The address must hold still from an answer's checksum to its last word.
-        self.answers = answers = _cut(description)
+        self.answers = answers = cut(description)
         self.comb += [
             self.sink.connect(answers.sink),
             answers.source.connect(udp.sink, omit={"ip_address", "dst_port"}),
@@ -148,12 +144,12 @@ class EthernetBridge(LiteXModule):
         # Unbroken, `ready` would run from one end of the stack to the other in a cycle.
         sending, receiving = self.stack.mac.core.tx_datapath, self.stack.mac.core.rx_datapath
         for path, place in ((sending, 1), (receiving, -1)):
-            cut = _cut(eth_phy_description(32))
-            path.submodules += cut
-            path.pipeline.insert(place, cut)
+            registers = cut(eth_phy_description(32))
+            path.submodules += registers
+            path.pipeline.insert(place, registers)
 
         port = self.stack.ip.crossbar.get_port(icmp_protocol, dw=32)
-        self.pings, self.echoes = _cut(port.source.description), _cut(port.sink.description)
+        self.pings, self.echoes = cut(port.source.description), cut(port.sink.description)
         self.comb += [port.source.connect(self.pings.sink), self.echoes.source.connect(port.sink)]
         cut_port = SimpleNamespace(source=self.pings.source, sink=self.echoes.sink)
         self.icmp = LiteEthICMP(_crossbar_with(cut_port), convert_ip(ip_address), dw=32)

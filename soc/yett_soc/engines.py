@@ -10,8 +10,14 @@ from migen import Case, Cat, If, Signal, bits_for
 
 from yett_gateware.core import verdict_word
 from yett_gateware.engines import Capacity
+from yett_gateware.image import WORD_BITS
 from yett_gateware.loader import Loader
 from yett_models.codes import MAX_RECORD_CODES
+from yett_soc.protocol import BEAT_BYTES
+from yett_soc.streams import cut
+
+_WORD, _BEAT = [("data", WORD_BITS)], [("data", 8 * BEAT_BYTES)]
+_HANDSHAKE = {"valid", "ready"}
 
 
 class Route(IntEnum):
@@ -21,21 +27,33 @@ class Route(IntEnum):
     CPU = 1
     RECORDS = 2
     IMAGE = 3
+    DRAM = 4
+
+
+class DramPorts:
+    """While `replaying`, the engine takes `records` and gives `verdicts` here, whatever the route.
+    `stored` and `fetched` are the words of `Route.DRAM`. With no DRAM, all of them stay idle."""
+
+    def __init__(self) -> None:
+        self.replaying = Signal()
+        self.records, self.verdicts = stream.Endpoint(_BEAT), stream.Endpoint(_WORD)
+        self.stored, self.fetched = stream.Endpoint(_WORD), stream.Endpoint(_WORD)
 
 
 class Engines(LiteXModule):
     """Sends `words` along a `Route`, to the selected engine and bank.
 
-    A read on `bus` takes the next word routed to the CPU, or else the engine's next verdict, and
-    waits until there is one. `record_in` and `verdict_out` pulse for the counters.
+    A read on `bus` waits for the next word that the route gives back: the stream's own, a verdict,
+    or a word from DRAM. `record_in` and `verdict_out` pulse for the counters.
     """
 
     def __init__(self, capacities: Sequence[Capacity], words: stream.Endpoint) -> None:
         self.bus = bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
+        self.dram = dram = DramPorts()
         self.record_in = Signal()
         self.verdict_out = Signal()
 
-        self.route = CSRStorage(2, name="route")
+        self.route = CSRStorage(bits_for(max(Route).value), name="route")
         self.selected = CSRStorage(bits_for(len(capacities) - 1), name="selected")
         self.bank = CSRStorage(name="bank")
         self.last_word = CSRStorage(bits_for(MAX_RECORD_CODES // 2 - 1), name="last_word")
@@ -43,62 +61,66 @@ class Engines(LiteXModule):
         self.image_sound = CSRStatus(name="image_sound")
 
         self.loader = loader = Loader()
-        cores = [capacity.build() for capacity in capacities]
+        self.pairs = pairs = stream.Converter(WORD_BITS, 8 * BEAT_BYTES)
+        self.entry = entry = cut(_BEAT)
+        records, verdicts = entry.source, stream.Endpoint(_WORD)
+        cores = [capacity.build(beat_bits=8 * BEAT_BYTES) for capacity in capacities]
         self.submodules += cores
-        records = stream.Endpoint(cores[0].sink.description)
-        verdicts = stream.Endpoint(cores[0].source.description)
-        handshake = {"valid", "ready"}
         for index, core in enumerate(cores):
             self.comb += [
-                records.connect(core.sink, omit=handshake),
-                loader.source.connect(core.load, omit=handshake),
+                records.connect(core.sink, omit=_HANDSHAKE),
+                core.sink.bank.eq(self.bank.storage),
+                loader.source.connect(core.load, omit=_HANDSHAKE),
                 If(
                     self.selected.storage == index,
-                    records.connect(core.sink, keep=handshake),
-                    loader.source.connect(core.load, keep=handshake),
-                    core.source.connect(verdicts),
+                    records.connect(core.sink, keep=_HANDSHAKE),
+                    loader.source.connect(core.load, keep=_HANDSHAKE),
+                    core.source.connect(verdicts, keep=_HANDSHAKE),
+                    verdicts.data.eq(verdict_word(core.source)),
                 ),
             ]
 
         word_index = Signal.like(self.last_word.storage)
         self.sync += If(
-            records.valid & records.ready,
-            If(records.last, word_index.eq(0)).Else(word_index.eq(word_index + 1)),
+            pairs.sink.valid & pairs.sink.ready,
+            If(pairs.sink.last, word_index.eq(0)).Else(word_index.eq(word_index + 1)),
         )
         refused = Signal()
         self.sync += If(self.image_restart.re, refused.eq(0)).Elif(
             Cat(core.refused for core in cores) != 0, refused.eq(1)
         )
 
-        wanted = Signal()
+        inbox = stream.Endpoint(_WORD)
         self.comb += [
-            wanted.eq(bus.cyc & bus.stb & ~bus.ack),
-            records.last.eq(word_index == self.last_word.storage),
-            [(e.data.eq(words.data), e.bank.eq(self.bank.storage)) for e in (records, loader.sink)],
+            inbox.ready.eq(bus.cyc & bus.stb & ~bus.ack),
+            pairs.sink.last.eq(word_index == self.last_word.storage),
+            [end.data.eq(words.data) for end in (pairs.sink, loader.sink, dram.stored)],
+            loader.sink.bank.eq(self.bank.storage),
             loader.reset.eq(self.image_restart.re),
             self.image_sound.status.eq(loader.idle & ~refused),
             Case(
                 self.route.storage,
                 {
                     Route.NOWHERE.value: words.ready.eq(1),
-                    Route.CPU.value: words.ready.eq(wanted),
+                    Route.CPU.value: words.connect(inbox),
                     Route.RECORDS.value: [
-                        words.connect(records, keep=handshake),
-                        verdicts.ready.eq(wanted),
+                        words.connect(pairs.sink, keep=_HANDSHAKE),
+                        verdicts.connect(inbox),
                     ],
-                    Route.IMAGE.value: words.connect(loader.sink, keep=handshake),
+                    Route.IMAGE.value: words.connect(loader.sink, keep=_HANDSHAKE),
+                    Route.DRAM.value: [
+                        words.connect(dram.stored, keep=_HANDSHAKE),
+                        dram.fetched.connect(inbox),
+                    ],
                 },
             ),
+            If(
+                dram.replaying, dram.records.connect(entry.sink), verdicts.connect(dram.verdicts)
+            ).Else(pairs.source.connect(entry.sink)),
         ]
         self.sync += [
             self.record_in.eq(records.valid & records.ready & records.last),
             self.verdict_out.eq(verdicts.valid & verdicts.ready),
-            If(
-                self.route.storage == Route.CPU.value,
-                bus.ack.eq(wanted & words.valid),
-                bus.dat_r.eq(words.data),
-            ).Else(
-                bus.ack.eq(verdicts.valid & verdicts.ready),
-                bus.dat_r.eq(verdict_word(verdicts)),
-            ),
+            bus.ack.eq(inbox.valid & inbox.ready),
+            bus.dat_r.eq(inbox.data),
         ]

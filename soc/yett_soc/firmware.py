@@ -1,16 +1,19 @@
 """Builds the firmware for a SoC, with a header derived from the protocol and the register map."""
 
+import re
 import shutil
 from collections.abc import Iterator
 from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
+from litedram.init import get_sdram_phy_init_sequence
 
 import yett_firmware
 from yett_gateware.engines import CAPACITIES
 from yett_soc import protocol
 from yett_soc.cache import run_tool
+from yett_soc.dram import Dram
 from yett_soc.engines import Route
 from yett_soc.soc import YettSoC
 from yett_soc.tools import RISCV_PREFIX
@@ -38,8 +41,8 @@ def build_firmware(soc: YettSoC, folder: Path) -> list[int]:
     regions = [(name, soc.bus.regions[name]) for name in ("rom", "sram")]
     memory = "".join(f"  {n} : ORIGIN = {r.origin:#x}, LENGTH = {r.size:#x}\n" for n, r in regions)
     (folder / "memory.ld").write_text(f"MEMORY {{\n{memory}}}\n")
-    sources = sorted([*SOURCES.glob("*.c"), *SOURCES.glob("*.S")])
-    link = ["-I.", "-L.", "-T", str(SOURCES / "firmware.ld"), "-o", "firmware.elf"]
+    sources = sorted([*SOURCES.glob("*.[cS]"), *(SOURCES.glob("dram/*.c") if soc.dram else ())])
+    link = ["-I.", f"-I{SOURCES}", "-L.", "-T", str(SOURCES / "firmware.ld"), "-o", "firmware.elf"]
     run_tool([RISCV_PREFIX + "gcc", *FLAGS, *link, *sources], "compiling the firmware", folder)
     extract = [RISCV_PREFIX + "objcopy", "-O", "binary", "firmware.elf", "firmware.bin"]
     run_tool(extract, "extracting the firmware", folder)
@@ -52,7 +55,8 @@ def _header(soc: YettSoC) -> Iterator[str]:
     if status_words >= protocol.STATUS_WORDS:
         raise ValueError("the capabilities have outgrown the status page")
 
-    names = ("PAGE_WORDS", "TRAILER_WORDS", "MAX_REPLY_WORDS", "ATTACK_BIT", "ALERT_CAPACITY")
+    names = ["PAGE_WORDS", "TRAILER_WORDS", "MAX_REPLY_WORDS", "ATTACK_BIT", "ALERT_CAPACITY"]
+    names += ["BEAT_BYTES", "BURST_BYTES", "LANES"]
     constants = {name: getattr(protocol, name) for name in names} | {
         "SLOTS": soc.profile.slots,
         "SLOT_WORDS": soc.profile.slot_words,
@@ -73,15 +77,34 @@ def _header(soc: YettSoC) -> Iterator[str]:
             yield f"#define {prefix}_{register.name.upper()} {prefix}_REGISTERS[{offset}]"
             offset += -(-register.size // 32)
 
-    for kind in (protocol.Command, protocol.Result, Route):
+    for kind in (protocol.Command, protocol.Result, protocol.DramState, Route):
         yield _enum(kind)
     for name, layout in protocol.STRUCTS.items():
         yield _struct(name, layout)
+    if soc.dram:
+        yield from _dram_header(soc.dram)
+
+
+def _dram_header(dram: Dram) -> Iterator[str]:
+    phy, injector = dram.phy.settings, dram.core.dfii
+    yield f"#define DRAM_BURSTS {dram.bursts}u"
+    for name in ("bitslips", "delays", "rdphase", "wrphase"):
+        yield f"#define PHY_{name.upper()} {getattr(phy, name)}u"
+    for kind, register in (("CONTROL", injector._control), ("COMMAND", injector.pi0._command)):
+        for field in register.fields.fields:
+            yield f"#define DFII_{kind}_{field.name.upper()} {1 << field.offset}u"
+    sequence, _ = get_sdram_phy_init_sequence(phy, dram.chip.timing_settings)
+    steps = (
+        f"{{{int(bits.startswith('DFII_CONTROL'))}, {bits}, {bank}, {address}, {wait}}}"
+        for _, address, bank, bits, wait in sequence
+    )
+    yield f"#define DRAM_INIT_STEPS {{{', '.join(steps)}}}"
 
 
 def _enum(kind: type[IntEnum]) -> str:
-    members = ", ".join(f"{kind.__name__.upper()}_{m.name} = {m.value}" for m in kind)
-    return f"enum {kind.__name__.lower()} {{ {members} }};"
+    name = re.sub(r"\B([A-Z])", r"_\1", kind.__name__)
+    members = ", ".join(f"{name.upper()}_{m.name} = {m.value}" for m in kind)
+    return f"enum {name.lower()} {{ {members} }};"
 
 
 def _struct(name: str, layout: np.dtype) -> str:

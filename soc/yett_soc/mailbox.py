@@ -1,7 +1,7 @@
 """The mailbox between the bridges and the firmware."""
 
 from litex.gen import LiteXModule
-from litex.soc.interconnect import stream, wishbone
+from litex.soc.interconnect import wishbone
 from litex.soc.interconnect.csr import CSR, CSRStatus, CSRStorage
 from migen import Array, Cat, If, Mux, Signal, log2_int
 
@@ -9,6 +9,7 @@ from yett_gateware.memory import DualPortMemory
 from yett_soc.checksum import Checksum
 from yett_soc.profiles import Profile
 from yett_soc.protocol import PAGE_WORDS, SlotState
+from yett_soc.streams import cut
 
 
 class Requests(LiteXModule):
@@ -22,9 +23,9 @@ class Requests(LiteXModule):
         self.words = words = profile.slots * profile.slot_words
         self.bus = bus = wishbone.Interface(data_width=32, address_width=32, addressing="word")
         # Block RAM is slow and spread out, so registers part it from the checksum and the engines.
-        self.cut = cut = stream.Buffer([("data", 32)], pipe_valid=True, pipe_ready=True)
-        self.source = source = cut.source
-        fetched = cut.sink
+        self.cut = cut([("data", 32)])
+        self.source = source = self.cut.source
+        fetched = self.cut.sink
 
         self.rung = CSRStatus(profile.slots, name="rung")
         self.claimed = CSRStorage(profile.slots, name="claimed")

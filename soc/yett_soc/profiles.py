@@ -1,5 +1,6 @@
 """Named sets of capacities."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from yett_gateware.engines import Capacity
@@ -11,11 +12,15 @@ from yett_models.model import Model
 
 @dataclass(frozen=True)
 class Profile:
-    """The engines of a SoC, and its mailbox: `slots` requests of `slot_words`, powers of two."""
+    """The engines of a SoC, and its mailbox: `slots` requests of `slot_words`, powers of two.
+
+    `dram` asks for DRAM, and with it replay.
+    """
 
     engines: tuple[Capacity, ...]
     slots: int = 4
     slot_words: int = 2048
+    dram: bool = False
 
     def capacity_for(self, model: Model) -> Capacity:
         """The engine that holds the model, or `ModelError` with the limit that it exceeds."""
@@ -27,10 +32,14 @@ class Profile:
         raise ModelError(f"the model needs the {model.engine} engine, which this device lacks")
 
 
+_ROOMY = (LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),)
 PROFILES = {
     "small": Profile((LatticeCapacity(lattices=32, rank=4),)),
-    "sim": Profile((LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),)),
+    "sim": Profile(_ROOMY),
     "unrolled": Profile((LatticeCapacity(lattices=32, rank=4, parallelism=32, hypercube=False),)),
+    # Four lattices a cycle keep up with the DRAM.
+    "ecpix5": Profile((LatticeCapacity(lattices=32, rank=4, parallelism=4),), dram=True),
+    "sim-dram": Profile(_ROOMY, dram=True),
 }
 
 
@@ -40,12 +49,11 @@ def find_profile(name: str) -> Profile:
     return PROFILES[name]
 
 
-def quickest_profile(model: Model | None) -> str:
+def quickest_profile(model: Model | None, *, dram: bool = False) -> str:
     """The simulator to use for a model. Idle logic costs time, so it is the smallest that fits."""
+    small, roomy = ("ecpix5", "sim-dram") if dram else ("small", "sim")
     if model is not None:
-        try:
-            PROFILES["small"].capacity_for(model)
-        except ModelError:
-            return "sim"
-        return "small"
-    return "sim"
+        with suppress(ModelError):
+            PROFILES[small].capacity_for(model)
+            return small
+    return roomy

@@ -12,6 +12,12 @@ from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
 MAGIC = int.from_bytes(b"YETT")
 ETHERBONE_PORT = 1234
 ALERT_CAPACITY = 128
+MAX_PASSES = 1_000_000
+
+# An engine takes a beat in a cycle, which is what the DRAM's pins carry. In DRAM each record
+# starts on a beat, and is read and written in bursts.
+BEAT_BYTES = 8
+BURST_BYTES = 16
 
 # Raise this when a meaning changes and no layout does. `MAP_HASH` follows layouts by itself.
 REVISION = 1
@@ -34,7 +40,7 @@ PUBLIC_BANKS = ("device", "capability", "counter", "identifier_mem")
 # A page of `REPLIES` ends with a message and then a `SlotState`. Page 0 holds the status, and
 # page `n + 1` the reply for request slot `n`.
 PAGE_WORDS = 256
-STATUS_WORDS = 64
+STATUS_WORDS = 72
 
 
 class SlotState(IntEnum):
@@ -52,6 +58,11 @@ class Command(IntEnum):
     COMMIT = 5
     DETECT = 6
     ALERTS = 7
+    STORE = 8
+    UPLOAD = 9
+    REPLAY = 10
+    POLL = 11
+    FETCH = 12
 
 
 class Result(IntEnum):
@@ -64,6 +75,19 @@ class Result(IntEnum):
     DAMAGED_IMAGE = 6
     NO_MODEL = 7
     WRONG_SCHEMA = 8
+    NO_DRAM = 9
+    SET_TOO_LARGE = 10
+    NO_UPLOAD_BEGUN = 11
+    NO_SET = 12
+    NO_REPLAY = 13
+    DAMAGED_SET = 14
+
+
+class DramState(IntEnum):
+    ABSENT = 0
+    READY = 1
+    CALIBRATION_FAILED = 2
+    TEST_FAILED = 3
 
 
 U32, U64 = "<u4", "<u8"
@@ -88,6 +112,29 @@ COMMIT = np.dtype([("keep", U32)])
 DETECT = np.dtype([("schema", U32), ("records", U32)])
 ALERTS = np.dtype([("first", U32), ("limit", U32)])
 ALERT = np.dtype([("record", U64), ("version", U32), ("verdict", U32)])
+# The checksum is the CRC-32 of each beat's two words, added.
+SET = np.dtype([("fingerprint", U64), ("schema", U32), ("records", U32), ("checksum", U32)])
+FETCH = np.dtype([("first_burst", U32), ("bursts", U32)])
+
+# One pass of a replay. `record_cycles` sums the time that each record spent in the engine.
+REPLAY_COUNTERS = np.dtype(
+    [
+        ("cycles", U64),
+        ("record_cycles", U64),
+        ("first_verdict_cycles", U32),
+        ("records", U32),
+        ("attacks", U32),
+        ("bursts_read", U32),
+        ("bursts_written", U32),
+    ]
+)
+POLL = np.dtype(
+    [("counters", REPLAY_COUNTERS), ("running", U32), ("version", U32), ("checksum", U32)]
+)
+# For each byte lane: the setting that reads use, and how many delays in a row work there.
+LANES = 2
+LANE = np.dtype([("bitslip", "u1"), ("delay", "u1"), ("window", "<u2")])
+DRAM = np.dtype([("state", U32), ("bursts", U32), ("lanes", LANE, LANES), ("set", SET)])
 
 HARDWARE_COUNTERS = np.dtype(
     [
@@ -103,6 +150,7 @@ FIRMWARE_COUNTERS = np.dtype(
         ("records", U64),
         ("attacks", U64),
         ("alerts_dropped", U64),
+        ("records_replayed", U64),
         ("batches", U32),
         ("commands", U32),
         ("commands_refused", U32),
@@ -121,11 +169,12 @@ STATUS = np.dtype(
         ("live_version", U32),
         ("kept_version", U32),
         ("kept", MODEL),
+        ("dram", DRAM),
     ]
 )
 # The status goes on with the capability registers: these, then for each engine its number and
 # the fields of its capacity.
-CAPABILITIES = np.dtype([("slots", U32), ("slot_words", U32), ("debug", U32)])
+CAPABILITIES = np.dtype([("slots", U32), ("slot_words", U32), ("debug", U32), ("clock_hz", U32)])
 
 STRUCTS = {
     "trailer": TRAILER,
@@ -136,6 +185,12 @@ STRUCTS = {
     "detect": DETECT,
     "alerts": ALERTS,
     "alert": ALERT,
+    "set": SET,
+    "fetch": FETCH,
+    "replay_counters": REPLAY_COUNTERS,
+    "poll": POLL,
+    "lane": LANE,
+    "dram": DRAM,
     "hardware_counters": HARDWARE_COUNTERS,
     "firmware_counters": FIRMWARE_COUNTERS,
     "status": STATUS,
@@ -148,7 +203,11 @@ MAP_HASH = zlib.crc32(
     repr(
         [
             (REVISION, PAGE_WORDS, STATUS_WORDS, ATTACK_BIT, SCORE_BITS, MAX_REPLY_WORDS),
-            [[(m.name, m.value) for m in kind] for kind in (Address, SlotState, Command, Result)],
+            (BEAT_BYTES, BURST_BYTES),
+            [
+                [(member.name, member.value) for member in kind]
+                for kind in (Address, SlotState, Command, Result, DramState)
+            ],
             [layout.descr for layout in (*STRUCTS.values(), CAPABILITIES)],
             [[field.name for field in fields(capacity)] for capacity in CAPACITIES],
         ]

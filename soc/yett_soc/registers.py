@@ -25,8 +25,8 @@ class Identity(LiteXModule):
 class Capabilities(LiteXModule):
     """What this build holds, a word for each figure."""
 
-    def __init__(self, profile: Profile, debug: bool) -> None:
-        known = {"slots": profile.slots, "slot_words": profile.slot_words, "debug": debug}
+    def __init__(self, profile: Profile, debug: bool, clock_hz: int) -> None:
+        known = vars(profile) | {"debug": debug, "clock_hz": clock_hz}
         figures = {name: known[name] for name in CAPABILITIES.names or ()}
         for capacity in profile.engines:
             figures[f"{capacity.engine}_number"] = CAPACITIES.index(type(capacity))

@@ -13,13 +13,15 @@ from litex.soc.interconnect import wishbone
 from litex.soc.interconnect.csr import CSR
 
 from yett_soc.bridges import EthernetBridge, Gate, RegisteredBus, UartBridge, Window
+from yett_soc.dram import Dram
 from yett_soc.engines import Engines
 from yett_soc.mailbox import Replies, Requests
 from yett_soc.profiles import Profile
 from yett_soc.protocol import PUBLIC_BANKS, Address
 from yett_soc.registers import Capabilities, Counters, Identity
+from yett_soc.replay import Replay
 
-ROM_BYTES = 8192
+ROM_BYTES = 12288
 RAM_BYTES = 4096
 _INBOX = 0x9000_0000
 _WHOLE_BUS_WORDS = 1 << 30
@@ -27,7 +29,8 @@ _BUS_TIMEOUT_CYCLES = 1_000_000
 
 
 class YettSoC(SoCCore):
-    """VexRiscv, the engines, the mailbox and both bridges. A target supplies clocks and PHYs."""
+    """VexRiscv, the engines, the mailbox and both bridges. A target supplies clocks, PHYs
+    and any DRAM."""
 
     csr_map: ClassVar[dict[str, int]] = {name: page for page, name in enumerate(PUBLIC_BANKS)}
 
@@ -41,6 +44,7 @@ class YettSoC(SoCCore):
         serial: UartBridge,
         console_phy: LiteXModule,
         debug: bool,
+        dram: Dram | None = None,
     ) -> None:
         super().__init__(
             platform,
@@ -62,11 +66,13 @@ class YettSoC(SoCCore):
         self.irq.add("console")
 
         self.device = Identity()
-        self.capability = Capabilities(profile, debug)
+        self.capability = Capabilities(profile, debug, clock_hz)
         self.requests = Requests(profile)
         self.replies = Replies(profile, self.requests.busy)
         self.engines = Engines(profile.engines, self.requests.source)
         self.bus.add_slave("inbox", self.engines.bus, SoCRegion(_INBOX, 4, cached=False))
+        self.dram = dram
+        self.replay = Replay(dram, self.engines.dram) if dram else None
 
         master = wishbone.Interface(data_width=32, address_width=32, addressing="word")
         self.bus.add_master("bridges", master)

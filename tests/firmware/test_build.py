@@ -9,9 +9,9 @@ from yett_soc.sim.target import simulated_soc
 from yett_soc.soc import ROM_BYTES
 
 
-@pytest.fixture(scope="module")
-def soc():
-    soc = simulated_soc(PROFILES["small"], debug=False)
+@pytest.fixture(scope="module", params=["small", "ecpix5"])
+def soc(request):
+    soc = simulated_soc(PROFILES[request.param], debug=False)
     soc.finalize()
     return soc
 

@@ -13,7 +13,16 @@ from yett import demo
 from yett.cli import main
 from yett_models.data.synthetic import traffic
 
-MESSAGES = ("warning: ", "detecting ", "training ", "read ", "building ", "flashing ", "moved ")
+MESSAGES = (
+    "warning: ",
+    "detecting ",
+    "replaying ",
+    "training ",
+    "read ",
+    "building ",
+    "flashing ",
+    "moved ",
+)
 
 
 class Outcome(NamedTuple):

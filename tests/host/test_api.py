@@ -17,7 +17,7 @@ from sklearn.metrics import get_scorer
 
 import yett
 from tests.support.random_models import random_lattice, random_records
-from yett import demo, detection
+from yett import demo, job
 from yett.summary import benign_labels
 from yett.verdict_file import VerdictWriter, as_text
 from yett_models.data.synthetic import traffic
@@ -98,7 +98,7 @@ def test_numpy_rows_with_many_classes_are_predicted_as_attack_flags(frame):
 
 
 def test_detect_lets_go_of_each_chunk_once_it_is_judged(workspace, monkeypatch):
-    read, chunks, alive = detection.read_records, [], []
+    read, chunks, alive = job.read_records, [], []
 
     def watched(*arguments, **options):
         for chunk in read(*arguments, **options):
@@ -106,7 +106,7 @@ def test_detect_lets_go_of_each_chunk_once_it_is_judged(workspace, monkeypatch):
             alive.append(sum(reference() is not None for reference in chunks))
             yield chunk
 
-    monkeypatch.setattr(detection, "read_records", watched)
+    monkeypatch.setattr(job, "read_records", watched)
     shown = []
     files, options = ["rows.csv"] * 20, {"device": "reference", "output": "out.csv"}
     summary = yett.detect(MODEL, files, progress=lambda *p: shown.append(p), **options)

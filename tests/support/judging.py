@@ -12,5 +12,15 @@ def assert_judged_by(verdicts, model, records):
 
 
 def assert_judges_as(device, model, count=100):
-    records = random_records(count, count, len(model.schema))
+    records = records_for(model, count)
     assert_judged_by(device.detect(records), model, records)
+
+
+def records_for(model, count):
+    return random_records(count, count, len(model.schema))
+
+
+def counted(device, job):
+    before = device.status().counters
+    result = job()
+    return result, {name: now - before[name] for name, now in device.status().counters.items()}

@@ -11,11 +11,15 @@ from yett.cli.text import Report, Result, percent, table
 
 
 def configure(parser: Parser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a .yett file")
-    parser.add_argument("data", metavar="DATA", nargs="+", help="tables, with or without labels")
+    add_inputs(parser)
     add_run_options(parser)
     add_labels(parser)
     runs(parser, run, "yett detect kdd.yett corrected.gz -o verdicts.csv")
+
+
+def add_inputs(parser: Parser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a .yett file")
+    parser.add_argument("data", metavar="DATA", nargs="+", help="tables, with or without labels")
 
 
 def add_run_options(parser: Parser) -> None:

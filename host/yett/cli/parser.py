@@ -20,6 +20,7 @@ COMMANDS = {
     "import": ("importing", "convert a TensorFlow Lattice model"),
     "inspect": ("inspect", "show a model's structure, and plot it"),
     "detect": ("detect", "give a verdict on every row of tables"),
+    "replay": ("replay", "judge tables from a device's DRAM, and time it in hardware"),
     "load": ("load", "load a model that the device keeps"),
     "status": ("status", "show a device's model, capacities, counters and alerts"),
     "export": ("export", "write an engine's core as standalone Verilog"),

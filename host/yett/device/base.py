@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 
 from yett.status import Alert, LoadedModel, Status
+from yett.timing import Replay
 from yett_models.codes import Codes
-from yett_models.errors import DataError, DeviceError
+from yett_models.errors import DataError, DeviceError, YettError
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts
+from yett_soc.protocol import MAX_PASSES
 
 Progress = Callable[[int], None]
 
@@ -63,6 +65,43 @@ class Device(ABC):
         """The verdicts of each chunk, in order. It may read ahead. `progress` is given the number
         of records newly judged. A model with the same schema may be loaded at any time."""
 
+    def room(self, model: Model) -> int | None:
+        """The most records of a model's that `upload` takes, or None if there is no limit."""
+        return self._room(len(model.schema))
+
+    def upload(self, records: Codes, progress: Progress | None = None) -> bool:
+        """Give the device a set of records to replay, in the live model's schema. It holds one set,
+        until the next or a reset. Returns False if it held this one, and so nothing was sent."""
+        self._attend()
+        records, live = next(self._checked([records]))
+        if not len(records):
+            raise DataError("there are no records to upload")
+        self.check_room(len(records), self._room(live.features))
+        return self._upload(records, live, progress)
+
+    def check_room(self, records: int, room: int | None) -> None:
+        if room is not None and records > room:
+            raise DataError(
+                f"the DRAM of {self.name} holds at most {room:,} of these records, and there are "
+                "more; replay fewer, or use `yett detect`, which streams any number"
+            )
+
+    def replay(self, passes: int = 1, progress: Progress | None = None) -> Replay:
+        """Judge the uploaded set with the live model, `passes` times over. It raises no alerts.
+        `progress` is given the number of records newly judged."""
+        if not 1 <= passes <= MAX_PASSES:
+            raise YettError(f"passes must lie between 1 and {MAX_PASSES:,}, not {passes}")
+        self._attend()
+        schema, live = self._set_schema(), self._live_model()
+        if schema is None:
+            raise DeviceError(f"{self.name} holds no whole set of records; upload one first")
+        if schema != live.schema:
+            raise DeviceError(
+                f"the set on {self.name} was made for another schema than the model's; "
+                "upload it again, encoded for this model"
+            )
+        return self._replay(live, passes, progress)
+
     @abstractmethod
     def alerts(self) -> list[Alert]:
         """Take the queued alerts, oldest first."""
@@ -80,19 +119,38 @@ class Device(ABC):
     @abstractmethod
     def _install(self, model: Model, *, keep: bool) -> int: ...
 
+    @abstractmethod
+    def _attend(self) -> None:
+        """Become the device's one host, and learn which model is live."""
+
+    @abstractmethod
+    def _room(self, features: int) -> int | None: ...
+
+    @abstractmethod
+    def _set_schema(self) -> str | None: ...
+
+    @abstractmethod
+    def _upload(self, records: Codes, live: LoadedModel, progress: Progress | None) -> bool: ...
+
+    @abstractmethod
+    def _replay(self, live: LoadedModel, passes: int, progress: Progress | None) -> Replay: ...
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _live_model(self) -> LoadedModel:
+        if self._live is None:
+            raise DeviceError(f"{self.name} has no model; load one first")
+        return self._live
+
     def _checked(self, chunks: Iterable[Codes]) -> Iterator[tuple[Codes, LoadedModel]]:
         """Each chunk, with the model that is live when it comes."""
         schema = None
         for chunk in chunks:
-            records, live = np.asarray(chunk), self._live
-            if live is None:
-                raise DeviceError(f"{self.name} has no model; load one first")
+            records, live = np.asarray(chunk), self._live_model()
             schema = schema or live.schema
             if live.schema != schema:
                 raise DeviceError("a model with another schema was loaded; start a new stream")

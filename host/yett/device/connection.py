@@ -15,11 +15,12 @@ from yett_soc.profiles import quickest_profile
 from yett_soc.protocol import ETHERBONE_PORT
 
 
-def connect(name: str = "sim", *, model: Model | None = None) -> Device:
+def connect(name: str = "sim", *, model: Model | None = None, dram: bool = False) -> Device:
     """Connect to `sim`, `sim+uart`, `reference`, `udp://HOST:PORT` or `serial://PATH[?baud=N]`.
 
     The first two start a simulator, which ends with the connection. Given the `model` that it is
-    for, it is the smallest that holds it. Nothing is loaded yet.
+    for, it is the smallest that holds it. It has DRAM, for replay, only if `dram` asks for it.
+    Nothing is loaded yet.
     """
     if name == "reference":
         return ReferenceDevice()
@@ -28,7 +29,7 @@ def connect(name: str = "sim", *, model: Model | None = None) -> Device:
         if name in ("sim", "sim+uart"):
             from yett.simulator import Simulator
 
-            simulator = resources.enter_context(Simulator(quickest_profile(model)))
+            simulator = resources.enter_context(Simulator(quickest_profile(model, dram=dram)))
             address = simulator.udp if name == "sim" else simulator.serial
         link = open_link(address)
         resources.callback(link.close)

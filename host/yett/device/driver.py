@@ -8,15 +8,18 @@ from dataclasses import asdict
 
 import numpy as np
 
+from yett.device import replay
 from yett.device.base import Device, Progress, describe
 from yett.device.links import Link
 from yett.device.mailbox import Report, check_identity, read_report
 from yett.device.messages import pack
 from yett.device.session import Call, Session
-from yett.status import Alert, LoadedModel, Status
+from yett.status import Alert, Dram, LoadedModel, Status
+from yett.timing import Replay
 from yett_gateware.engines import CAPACITIES
 from yett_gateware.image import pack_pairs
 from yett_models.codes import Codes
+from yett_models.errors import DeviceError
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts, unpack_verdicts
 from yett_soc import protocol
@@ -31,7 +34,8 @@ class Driver(Device):
         self._link = link
         self._session: Session | None = None
         check_identity(link)
-        self._profile = read_report(link).profile
+        report = read_report(link)
+        self._profile, self._clock_hz = report.profile, report.clock_hz
         self._resources = resources.pop_all()
 
     def status(self) -> Status:
@@ -43,6 +47,8 @@ class Driver(Device):
             model=_kept_model(report),
             live_version=int(status["live_version"]),
             alerts_queued=int(status["alerts_queued"]),
+            clock_hz=report.clock_hz,
+            dram=replay.describe_dram(status["dram"]),
             engines={capacity.engine: asdict(capacity) for capacity in report.profile.engines},
             counters={
                 name: int(status[group][name])
@@ -112,6 +118,37 @@ class Driver(Device):
                 yield from collect(wait=False)
             calls.append(None)
         yield from collect(wait=True)
+
+    def _attend(self) -> None:
+        self._working_dram()
+        self._open()
+
+    def _room(self, features: int) -> int:
+        return replay.most_records(self._working_dram().bytes, features)
+
+    def _set_schema(self) -> str | None:
+        held = self._working_dram().set
+        return held.schema if held else None
+
+    def _upload(self, records: Codes, live: LoadedModel, progress: Progress | None) -> bool:
+        return replay.upload(self._open(), records, live.schema, self._working_dram().set, progress)
+
+    def _replay(self, live: LoadedModel, passes: int, progress: Progress | None) -> Replay:
+        return replay.replay(self._open(), passes, live.features, self._clock_hz, progress)
+
+    def _working_dram(self) -> Dram:
+        dram = self.status().dram
+        if dram is None:
+            raise DeviceError(
+                f"{self.name} has no DRAM, which replay needs; `yett detect` does not, and "
+                "`yett sim --profile ecpix5` simulates a board that has it"
+            )
+        if dram.state != "ready":
+            raise DeviceError(
+                f"the DRAM of {self.name} does not work ({dram.state}), so it cannot replay; "
+                "`yett detect` does not need it, and a reset tries it again"
+            )
+        return dram
 
     def alerts(self) -> list[Alert]:
         session = self._open()

@@ -31,6 +31,7 @@ class Report(NamedTuple):
     status: np.void
     profile: Profile
     debug: bool
+    clock_hz: int
 
 
 class Wait:
@@ -115,7 +116,7 @@ def _parse_report(payload: bytes) -> Report:
     words = iter(np.frombuffer(payload, "<u4", offset=protocol.STATUS.itemsize).tolist())
     known = dict(zip(protocol.CAPABILITIES.names or (), words, strict=False))
     profile = Profile(tuple(_capacities(words)), known["slots"], known["slot_words"])
-    return Report(status, profile, bool(known["debug"]))
+    return Report(status, profile, bool(known["debug"]), known["clock_hz"])
 
 
 def _capacities(words: Iterator[int]) -> Iterator[Capacity]:

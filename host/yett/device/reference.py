@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from yett.device.base import Device, Progress, describe
-from yett.status import Alert, Status
+from yett.status import Alert, LoadedModel, Status
+from yett.timing import Replay
 from yett_models.codes import Codes
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts
@@ -19,7 +20,8 @@ class ReferenceDevice(Device):
     def __init__(self) -> None:
         self._models: dict[int, Model] = {}
         self._alerts: list[Alert] = []
-        self._counters = Counter(records=0, attacks=0, alerts_dropped=0)
+        self._counters = Counter(records=0, attacks=0, alerts_dropped=0, records_replayed=0)
+        self._set: tuple[str, Codes] | None = None
 
     def _take_hold(self, model: Model) -> None:
         """It has no limits, and no other host."""
@@ -53,6 +55,32 @@ class ReferenceDevice(Device):
             if progress:
                 progress(len(records))
             yield Verdicts.of(score, attack, live.version)
+
+    def _attend(self) -> None:
+        """It has no other host."""
+
+    def _room(self, features: int) -> None:
+        return None
+
+    def _set_schema(self) -> str | None:
+        return self._set[0] if self._set else None
+
+    def _upload(self, records: Codes, live: LoadedModel, progress: Progress | None) -> bool:
+        if self._set and self._set[0] == live.schema and np.array_equal(self._set[1], records):
+            return False
+        self._set = live.schema, records.copy()
+        if progress:
+            progress(len(records))
+        return True
+
+    def _replay(self, live: LoadedModel, passes: int, progress: Progress | None) -> Replay:
+        assert self._set
+        for _pass in range(passes):
+            score, attack, _ = self._models[live.version].judge(self._set[1])
+            self._counters.update(records_replayed=len(score))
+            if progress:
+                progress(len(score))
+        return Replay(Verdicts.of(score, attack, live.version))
 
     def alerts(self) -> list[Alert]:
         taken, self._alerts = self._alerts, []

@@ -29,6 +29,12 @@ _REFUSALS = {
     Result.DAMAGED_IMAGE: "the model failed its check, and the old one is still running",
     Result.NO_MODEL: "it has no model; load one first",
     Result.WRONG_SCHEMA: "the records are not in its model's schema",
+    Result.NO_DRAM: "its DRAM does not work",
+    Result.SET_TOO_LARGE: "the set does not fit its DRAM",
+    Result.NO_UPLOAD_BEGUN: "no set is being uploaded",
+    Result.NO_SET: "it holds no whole set of records; upload one first",
+    Result.NO_REPLAY: "no replay has run to its end",
+    Result.DAMAGED_SET: "the records have changed in its DRAM, which is faulty",
 }
 
 
@@ -45,6 +51,7 @@ class Session:
     """Keeps a request in every slot of the mailbox, so that the link stays full."""
 
     def __init__(self, link: Link, report: Report) -> None:
+        self.name = link.name
         self._link = link
         self._slots, self._slot_words = report.profile.slots, report.profile.slot_words
         self._message_words = link.message_words[0]

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_soc.parts import ECP5_5G_45F, ECP5_5G_85F, Part
-from yett_soc.profiles import Profile
+from yett_soc.profiles import PROFILES, Profile
 
 DEFAULT_IP = "192.168.1.50"
 DEFAULT_MAC = 0x02_59_45_54_54_01
@@ -52,13 +52,13 @@ _ECPIX5 = Board(
     part=ECP5_5G_85F,
     cables={"r02": ("--cable", "ecpix5-debug"), "r03": ("--cable", "ft4232")},
     ethernet_hz=125_000_000,
-    profile=Profile((LatticeCapacity(lattices=32, rank=4),)),
+    profile=PROFILES["ecpix5"],
 )
 _ECPIX5_45F = replace(
     _ECPIX5,
     name="ecpix5-45f",
     part=ECP5_5G_45F,
-    profile=Profile((LatticeCapacity(lattices=32, rank=4, steps=384),)),
+    profile=Profile((LatticeCapacity(lattices=32, rank=4, steps=384),), dram=True),
 )
 _ARTY = Board(
     name="arty",

@@ -19,7 +19,7 @@ from yett_soc.profiles import find_profile
 from yett_soc.protocol import ETHERBONE_PORT
 from yett_soc.sim.config import IP_ADDRESS, MAC_ADDRESS, UART_CYCLES_PER_BYTE
 
-_LIBRARIES = ("litex", "liteeth", "migen", "pythondata-cpu-vexriscv")
+_LIBRARIES = ("litex", "litedram", "liteeth", "migen", "pythondata-cpu-vexriscv")
 _SOURCES = {
     "yett_soc": ("*.py", "*.[ch]"),
     "yett_gateware": ("*.py",),

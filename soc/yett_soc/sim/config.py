@@ -1,9 +1,13 @@
 """The simulated board's fixed figures, and the file that tells LiteX's simulator its modules."""
 
 import json
+from typing import NamedTuple
+
+from yett_soc.profiles import Profile
 
 # At this clock, a byte per cycle is gigabit Ethernet.
-CLOCK_HZ = 125_000_000
+WIRE_HZ = 125_000_000
+_BOARD_HZ = 75_000_000
 
 # These exist only on the simulated wire. They are from the ranges kept for documentation.
 MAC_ADDRESS = 0x00_00_5E_00_53_01
@@ -14,15 +18,36 @@ UART_CYCLES_PER_BYTE = 2
 LINKS = ("ethernet", "serial", "console")
 
 
-def simulator_config(files: dict[str, int], traced: bool) -> str:
+class DramFaults(NamedTuple):
+    """The simulated DRAM's condition. By default it works, once it has been levelled.
+
+    A byte lane reads well where its window has the bit `8 * bitslip + delay`. The address pins in
+    `stuck_address` stay low. A read of the column `weak_column`, a multiple of 8, flips bits.
+    """
+
+    window0: int = 0b0000_1110 << 8
+    window1: int = 0b0011_1000 << 16
+    stuck_address: int = 0
+    weak_column: int = -1
+
+
+def system_hz(profile: Profile) -> int:
+    """DRAM needs the board's clock. Without it, one clock for everything simulates fastest."""
+    return _BOARD_HZ if profile.dram else WIRE_HZ
+
+
+def simulator_config(
+    profile: Profile, files: dict[str, int], traced: bool, faults: DramFaults
+) -> str:
     """`sim_config.js`, for these open files. LiteX's `SimConfig` writes the same, but importing
     it would load Migen at every start."""
-    clocker = {"freq_hz": CLOCK_HZ, "phase_deg": 0}
-    pads = [*LINKS, "sys_clk", "sys_rst", "sim_trace"]
+    clocker = {"freq_hz": WIRE_HZ, "phase_deg": 0}
+    pads = [*LINKS, "wire_clk", "board", "sim_trace", *["faults"] * profile.dram]
+    settings = {"traced": traced, "wire_hz": WIRE_HZ, "system_hz": system_hz(profile)}
     return json.dumps(
         [
-            {"module": "clocker", "interface": ["sys_clk"], "tickfirst": True, "args": clocker},
-            {"module": "board", "interface": pads, "args": files | {"traced": traced}},
-            {"timebase": 10**12 // CLOCK_HZ // 2},
+            {"module": "clocker", "interface": ["wire_clk"], "tickfirst": True, "args": clocker},
+            {"module": "board", "interface": pads, "args": files | settings | faults._asdict()},
+            {"timebase": 10**12 // WIRE_HZ // 2},
         ]
     )

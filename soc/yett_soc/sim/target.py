@@ -17,15 +17,16 @@ from migen import ClockDomain, ClockDomainsRenamer, Record, Signal
 from yett_soc.bridges import EthernetBridge, UartBridge
 from yett_soc.firmware import add_build_files
 from yett_soc.profiles import PROFILES, Profile
-from yett_soc.sim.config import CLOCK_HZ, IP_ADDRESS, LINKS, MAC_ADDRESS
+from yett_soc.sim.config import IP_ADDRESS, LINKS, MAC_ADDRESS, WIRE_HZ, DramFaults, system_hz
+from yett_soc.sim.dram import simulated_dram
 from yett_soc.soc import YettSoC
 
 # Long enough for any command at the simulated UART's pace, and short in real time.
 _UART_TIMEOUT_CYCLES = 10_000
+_BYTE_PINS = {"rx_valid": 1, "rx_last": 1, "rx_data": 8, "tx_valid": 1, "tx_ready": 1, "tx_data": 8}
 
 
-def _byte_pads(name: str) -> tuple[object, ...]:
-    widths = {"rx_valid": 1, "rx_last": 1, "rx_data": 8, "tx_valid": 1, "tx_ready": 1, "tx_data": 8}
+def _pads(name: str, widths: dict[str, int]) -> tuple[object, ...]:
     return (name, 0, *(Subsignal(pin, Pins(width)) for pin, width in widths.items()))
 
 
@@ -50,30 +51,43 @@ class BytePhy(LiteXModule):
 
 
 def simulated_soc(profile: Profile, debug: bool) -> YettSoC:
-    pins = [("sys_clk", 0, Pins(1)), ("sys_rst", 0, Pins(1)), *map(_byte_pads, LINKS)]
-    platform = SimPlatform("SIM", pins)
+    pins = [
+        ("wire_clk", 0, Pins(1)),
+        _pads("board", {"system_clk": 1, "reset": 1, "working": 1}),
+        _pads("faults", dict.fromkeys(DramFaults._fields, 32)),
+        *(_pads(link, _BYTE_PINS) for link in LINKS),
+    ]
+    platform, clock_hz = SimPlatform("SIM", pins), system_hz(profile)
     byte = stream.EndpointDescription([("data", 8)])
     phys = [
         BytePhy(platform.request(link), description)
         for link, description in zip(LINKS, (eth_phy_description(8), byte, byte), strict=True)
     ]
-    one_clock = ClockDomainsRenamer({"eth_rx": "sys", "eth_tx": "sys"})
+    wire = "sys" if clock_hz == WIRE_HZ else "wire"
+    on_wire = ClockDomainsRenamer({"eth_rx": wire, "eth_tx": wire})
     soc = YettSoC(
         platform,
-        CLOCK_HZ,
+        clock_hz,
         profile,
-        ethernet=one_clock(EthernetBridge(phys[0], MAC_ADDRESS, IP_ADDRESS, CLOCK_HZ)),
+        ethernet=on_wire(EthernetBridge(phys[0], MAC_ADDRESS, IP_ADDRESS, clock_hz)),
         serial=UartBridge(phys[1], _UART_TIMEOUT_CYCLES),
         console_phy=phys[2],
         debug=debug,
+        dram=simulated_dram(platform.request("faults"), clock_hz) if profile.dram else None,
     )
-    soc.submodules += phys
+    soc.submodules += ClockDomainsRenamer(wire)(phys[0]), *phys[1:]
 
-    soc.cd_sys = ClockDomain("sys")
+    clock, board, reset = platform.request("wire_clk"), platform.request("board"), Signal(reset=1)
     soc.cd_power = ClockDomain("power", reset_less=True)
-    clock, reset = platform.request("sys_clk"), Signal(reset=1)
-    soc.comb += [soc.cd_sys.clk.eq(clock), soc.cd_power.clk.eq(clock), soc.cd_sys.rst.eq(reset)]
-    soc.sync.power += reset.eq(platform.request("sys_rst"))
+    soc.comb += soc.cd_power.clk.eq(clock)
+    soc.sync.power += reset.eq(board.reset)
+    for name, source in ({"sys": board.system_clk} | {wire: clock}).items():
+        domain = ClockDomain(name)
+        soc.clock_domains += domain
+        soc.comb += [domain.clk.eq(source), domain.rst.eq(reset)]
+    if soc.dram:
+        calibrating = ~soc.dram.core.dfii._control.fields.sel
+        soc.sync += board.working.eq(calibrating | soc.engines.dram.replaying)
     return soc
 
 

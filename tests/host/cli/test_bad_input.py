@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from tests.support.random_models import random_lattice
-from yett import connect, detection, load_model, save_model
+from yett import connect, job, load_model, save_model
 from yett_models import model_file
 
 
@@ -24,7 +24,7 @@ def untouched(workspace):
 
 @pytest.fixture
 def no_device(monkeypatch):
-    monkeypatch.setattr(detection, "connect", lambda *_, **__: pytest.fail("a device was opened"))
+    monkeypatch.setattr(job, "connect", lambda *_, **__: pytest.fail("a device was opened"))
 
 
 @pytest.fixture

@@ -1,61 +1,18 @@
-"""The device tests. `pytest --device ADDRESS` runs them, and nothing else, on a board.
+"""The device tests. `pytest --device ADDRESS` runs these and `test_any_replay` on a board.
 
 They fit their models to the device, assume nothing of its past, and leave the model that it keeps.
 """
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pytest
 
-from tests.support.judging import assert_judged_by, assert_judges_as
-from tests.support.random_models import random_lattice, random_records
-from yett.device import connect
-from yett_gateware.lattice.capacity import LatticeCapacity
+from tests.support.judging import assert_judged_by, assert_judges_as, counted, records_for
 from yett_models.errors import DeviceError, ModelError
 from yett_models.lattice.integer import INTERPOLATIONS, MAX_LATTICES
-from yett_models.lattice.wiring import PORTS
 from yett_models.schema import Feature, Schema
 from yett_soc.protocol import ALERT_CAPACITY
-
-
-@pytest.fixture
-def device(device_name):
-    with connect(device_name, model=random_lattice(0)) as device:
-        device.borrow = partial(device.use, replace=True)
-        kept = device.status().model
-        yield device
-        assert device.status().model == kept
-
-
-@pytest.fixture
-def capacity(device):
-    return LatticeCapacity(**device.status().engines.get("lattice", {}))
-
-
-@pytest.fixture
-def make_model(capacity):
-    """Random models with all the device's lattices and axes."""
-    return partial(
-        random_lattice,
-        lattices=capacity.lattices,
-        rank=capacity.rank,
-        interpolation=next(name for name in INTERPOLATIONS if getattr(capacity, name)),
-        features=min(capacity.features, PORTS),
-        steps=min(capacity.steps, 64),
-        any_wiring=not capacity.unrolled,
-    )
-
-
-def records_for(model, count):
-    return random_records(count, count, len(model.schema))
-
-
-def counted(device, job):
-    before = device.status().counters
-    result = job()
-    return result, {name: now - before[name] for name, now in device.status().counters.items()}
 
 
 def test_scores_equal_the_reference_at_any_record_width(device, capacity, make_model):

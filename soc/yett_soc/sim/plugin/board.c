@@ -1,7 +1,8 @@
-/* The LiteX simulator module that stands for the board's cables and reset button.
+/* The LiteX simulator module that stands for the board's cables, reset button and slower clock.
  *
  * Its arguments are open files, one for each link and a `lifeline`. A byte on the lifeline presses
- * reset. When it closes, the simulator ends, so it cannot outlive the process that started it. */
+ * reset. When it closes, the simulator ends, so it cannot outlive the process that started it.
+ * Each pad of `faults` takes the argument of its name. */
 #include <json-c/json.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -15,7 +16,8 @@
 #define RESET_CYCLES 16
 #define WATCH_CYCLES 1024
 
-/* After this much silence the SoC is only polling. It is then slowed down, and not traced. */
+/* After this much silence, and no work in DRAM, the SoC is only polling.
+ * It is then slowed down, and not traced. */
 #define IDLE_CYCLES 30000
 #define IDLE_SLEEP_MS 250
 
@@ -24,22 +26,25 @@ static const char *const link_names[LINKS] = {"ethernet", "serial", "console"};
 
 static struct link links[LINKS];
 static int lifeline;
-static uint8_t *clock_pad, *reset_pad, *trace_pad;
+static uint8_t *clock_pad, *system_clock_pad, *reset_pad, *working_pad, *trace_pad;
 static bool traced;
+static int wire_hz, system_hz;
+static json_object *arguments;
 
-static int argument(json_object *arguments, const char *name)
+static int64_t argument(const char *name)
 {
-    return json_object_get_int(json_object_object_get(arguments, name));
+    return json_object_get_int64(json_object_object_get(arguments, name));
 }
 
 static int open_session(void **session, char *text)
 {
-    json_object *arguments = json_tokener_parse(text);
+    arguments = json_tokener_parse(text);
     for (int i = 0; i < LINKS; i++)
-        links[i].file = argument(arguments, link_names[i]);
-    lifeline = argument(arguments, "lifeline");
-    traced = argument(arguments, "traced");
-    json_object_put(arguments);
+        links[i].file = argument(link_names[i]);
+    lifeline = argument("lifeline");
+    traced = argument("traced");
+    wire_hz = argument("wire_hz");
+    system_hz = argument("system_hz");
     *session = NULL;
     return RC_OK;
 }
@@ -61,9 +66,16 @@ static int add_pads(void *session, struct pad_list_s *list)
                                      find_pad(list, "rx_data"),  find_pad(list, "tx_valid"),
                                      find_pad(list, "tx_ready"), find_pad(list, "tx_data"),
                                      links[i].file};
-    clock_pad = clock_pad ? clock_pad : find_pad(list, "sys_clk");
-    reset_pad = reset_pad ? reset_pad : find_pad(list, "sys_rst");
+    clock_pad = clock_pad ? clock_pad : find_pad(list, "wire_clk");
     trace_pad = trace_pad ? trace_pad : find_pad(list, "sim_trace");
+    if (!strcmp(list->name, "board")) {
+        system_clock_pad = find_pad(list, "system_clk");
+        reset_pad = find_pad(list, "reset");
+        working_pad = find_pad(list, "working");
+    }
+    if (!strcmp(list->name, "faults"))
+        for (struct pad_s *pad = list->pads; pad->name; pad++)
+            *(uint32_t *)pad->signal = argument(pad->name);
     return RC_OK;
 }
 
@@ -82,12 +94,20 @@ static bool reset_pressed(int wait_ms)
 
 static int tick(void *session, uint64_t time_ps)
 {
-    static uint64_t cycle, active_at, reset_until = RESET_CYCLES;
+    static uint64_t cycle, system_cycle, active_at, reset_until = RESET_CYCLES;
+    static int owed;
+    static bool system_due;
     (void)session;
     (void)time_ps;
-    /* There are two ticks to a cycle. */
-    if (!*clock_pad)
+    /* There are two ticks to a cycle. A slower system clock has some of the wire's pulses. */
+    if (!*clock_pad) {
+        owed += system_hz;
+        system_due = owed >= wire_hz;
+        owed -= system_due * wire_hz;
+        *system_clock_pad = system_due;
         return RC_OK;
+    }
+    *system_clock_pad = 0;
 
     cycle++;
     bool idle = cycle - active_at > IDLE_CYCLES;
@@ -98,8 +118,10 @@ static int tick(void *session, uint64_t time_ps)
     /* What a client sends during power-on waits in its socket. */
     if (cycle < 2 * RESET_CYCLES)
         return RC_OK;
-    if (*reset_pad | ethernet_tick(&links[ETHERNET], cycle) | serial_tick(&links[SERIAL], cycle) |
-        console_tick(&links[CONSOLE]))
+    bool active = *reset_pad | *working_pad | ethernet_tick(&links[ETHERNET], cycle);
+    if (system_due)
+        active |= serial_tick(&links[SERIAL], ++system_cycle) | console_tick(&links[CONSOLE]);
+    if (active)
         active_at = cycle;
     return RC_OK;
 }

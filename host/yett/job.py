@@ -1,0 +1,80 @@
+"""What `detect` and `replay` share: the model, the tables, the device, and where verdicts go."""
+
+import gzip
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import chain
+from typing import BinaryIO, cast
+
+import pyarrow as pa
+
+from yett.device import Device, connect
+from yett.environment import default_device
+from yett.outputs import FilePath, check_output
+from yett.summary import Summary, Tally
+from yett.verdict_file import VerdictWriter
+from yett_models.data import read_records
+from yett_models.errors import DataError
+from yett_models.files import atomic_write
+from yett_models.model import Model
+from yett_models.model_file import load_model
+from yett_models.verdicts import Verdicts
+
+
+class Job:
+    """Opens the files. They, and any device that it connects, close with `stack`."""
+
+    def __init__(
+        self,
+        stack: ExitStack,
+        model: Model | FilePath,
+        data: FilePath | Sequence[FilePath],
+        output: FilePath | None,
+        label: str | None,
+    ) -> None:
+        paths = [data] if isinstance(data, str | os.PathLike) else list(data)
+        if output is not None:
+            check_output(output, paths if isinstance(model, Model) else [model, *paths])
+        model_name = "the model" if isinstance(model, Model) else os.fspath(model)
+        self.model = model = model if isinstance(model, Model) else load_model(model)
+        chunks = read_records(
+            paths,
+            model.schema,
+            label=label,
+            usual_label=model.label or "label",
+            usual_classes=model.provenance.get("data", {}).get("classes", ()),
+            needed_by=model_name,
+        )
+        # Most bad files show it at once, and should not have to wait for a simulator.
+        first = next(chunks, None)
+        if first is None:
+            raise DataError(f"there are no rows in {', '.join(map(str, paths))}")
+        self.chunks = chain([first], chunks)
+        self.tally = Tally()
+        self._stack, self._writer = stack, None
+        if output is not None:
+            file = stack.enter_context(atomic_write(output))
+            if os.fspath(output).endswith(".gz"):
+                file = cast(BinaryIO, stack.enter_context(gzip.GzipFile("", "wb", 1, file)))
+            self._writer = VerdictWriter(file, model, labelled=first.labels is not None)
+
+    def connect(self, device: Device | str | None, *, dram: bool = False) -> Device:
+        if isinstance(device, Device):
+            return device
+        name = device or default_device()
+        return self._stack.enter_context(connect(name, model=self.model, dram=dram))
+
+    def use_model(self, device: Device, replace: bool) -> None:
+        if replace:
+            self._stack.callback(device.release)
+        device.use(self.model, replace=replace)
+
+    def take(self, verdicts: Verdicts, labels: pa.DictionaryArray | None) -> None:
+        self.tally.add(verdicts.attack, labels)
+        if self._writer:
+            self._writer.write(verdicts, labels)
+
+    def summary(self, benign: str | Sequence[str], seconds: float) -> Summary:
+        named = [benign] if isinstance(benign, str) else benign
+        return self.tally.summary(self.model, named, seconds)
