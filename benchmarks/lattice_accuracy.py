@@ -32,7 +32,7 @@ def figures(data: Path) -> Figures:
     nsl_train = read_dataset([data / "nsl-kdd/KDDTrain+.zip"])
     nsl_test = read_dataset([data / "nsl-kdd/KDDTest+.txt.gz"], schema=nsl_train.schema)
     unsw = read_dataset([data / "unsw-nb15/UNSW_NB15_training-set.zip"])
-    unsw_train, unsw_test = _split(unsw, round(len(unsw) * UNSW_TRAINING_SHARE), SEEDS[0])
+    unsw_train, unsw_test = split(unsw, round(len(unsw) * UNSW_TRAINING_SHARE), SEEDS[0])
     return (
         _beside_a_forest("corrected", kdd, corrected)
         | _beside_a_forest("nsl_kdd", nsl_train, nsl_test)
@@ -41,7 +41,7 @@ def figures(data: Path) -> Figures:
     )
 
 
-def _split(dataset: Dataset, training_rows: int, seed: int) -> tuple[Dataset, Dataset]:
+def split(dataset: Dataset, training_rows: int, seed: int) -> tuple[Dataset, Dataset]:
     order = np.random.default_rng(seed).permutation(len(dataset))
     return dataset.take(order[:training_rows]), dataset.take(order[training_rows:])
 
@@ -75,7 +75,7 @@ def _as_in_the_paper(kdd: Dataset) -> Figures:
 
 
 def _random_split(kdd: Dataset, options: LatticeOptions) -> Figures:
-    train, test = _split(kdd, PAPER_TRAINING_ROWS, options.seed)
+    train, test = split(kdd, PAPER_TRAINING_ROWS, options.seed)
     model = train_lattice(train, options)
     verdicts = model.judge(test.records)
     # A point on the test rows' ROC curve; every other figure uses the model's own threshold.

@@ -48,7 +48,9 @@ class CoreBench:
         self.latency = core.latency
         self._lanes = len(core.source.attack)
         self._beat_codes = len(core.sink.data) // 16
-        source = AxiCore(core).verilog("core")
+        module = AxiCore(core)
+        self.ports = module.ports
+        self.verilog = source = module.verilog("core")
         flags = "--cc --exe --build -j 2 --top-module core -CFLAGS -fPIC -LDFLAGS -shared"
         if synthesise:
             source, self.cells = synthesised(source)
