@@ -59,6 +59,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         epochs: int | None = _DEFAULT.epochs,
         steps: int = _DEFAULT.steps,
         seed: int = _DEFAULT.seed,
+        reach: int = _DEFAULT.reach,
         any_wiring: bool = _DEFAULT.any_wiring,
         benign: Any = None,
         device: Device | str = "reference",
@@ -75,6 +76,7 @@ class LatticeClassifier(ClassifierMixin, BaseEstimator):
         self.epochs = epochs
         self.steps = steps
         self.seed = seed
+        self.reach = reach
         self.any_wiring = any_wiring
         self.benign = benign
         self.device = device

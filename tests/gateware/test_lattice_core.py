@@ -21,7 +21,7 @@ UNROLLED = LatticeCapacity(lattices=16, parallelism=16, hypercube=False)
 GATHERED = LatticeCapacity(lattices=3, parallelism=3, rank=3, features=200)
 LARGEST = LatticeCapacity(lattices=128, rank=6)
 SMALLEST = LatticeCapacity(lattices=2, rank=2, features=1, steps=2, simplex=False)
-TWO_LANES = LatticeCapacity(lattices=3, parallelism=3, steps=77)
+TWO_LANES = LatticeCapacity(lattices=3, parallelism=3, steps=77, reach=3)
 LONG_BEATS = LatticeCapacity(lattices=8, parallelism=2, features=70, steps=100)
 CORES = [FOLDED, UNROLLED, GATHERED, LARGEST, SMALLEST, TWO_LANES, LONG_BEATS]
 NAMES = ["folded", "unrolled", "gathered", "largest", "smallest", "two lanes", "long beats"]
@@ -46,6 +46,7 @@ def models_for(capacity):
         features=st.just(41) if capacity in LANES else st.integers(1, capacity.features),
         steps=st.integers(2, min(capacity.steps, 100)),
         any_wiring=st.just(not capacity.unrolled),
+        reach=st.integers(1, capacity.reach),
     )
 
 
@@ -122,7 +123,7 @@ def test_a_write_waits_until_the_last_record_of_its_bank_has_left(capacity):
 
 @pytest.mark.parametrize("capacity", LANES, ids=["one lane", "two lanes"])
 def test_each_lane_takes_a_record_every_cycle_while_the_other_bank_loads(capacity):
-    model = random_lattice(1, capacity.lattices, steps=capacity.steps)
+    model = random_lattice(1, capacity.lattices, steps=capacity.steps, reach=capacity.reach)
     image, records = capacity.image(model), random_records(2, 2000)
     outcome = bench(capacity).run(Load(0, image), Judge(0, records), Load(1, image))
     assert_equal(outcome, model.judge(records))
@@ -139,7 +140,7 @@ def test_a_record_right_behind_a_write_sees_it(capacity):
     port = reachable_ports(0, 0)[reachable_ports(0, 0).index(integer.column[0, 0]) - 1]
     moved = replace(integer, column=np.array([[port, integer.column[0, 1]]], np.int32))
     new = replace(old, parameters=replace(old.parameters, integer=moved))
-    source = 1 << port_choices(moved)[0, 0] if capacity.unrolled else port
+    source = port_choices(moved)[0, 0] if capacity.unrolled else port
     rewiring = pack_image([(address(Block.INPUTS, offset=InputField.SOURCE), [source])])
     records = random_records(2, 400)
     record = records[old.judge(records).score != new.judge(records).score][:1]
@@ -149,7 +150,7 @@ def test_a_record_right_behind_a_write_sees_it(capacity):
 
 @pytest.mark.parametrize("capacity", [FOLDED, TWO_LANES], ids=["folded", "two lanes"])
 def test_the_steepest_slopes_and_equal_fractions_are_exact(capacity):
-    model = random_lattice(1, 3)
+    model = random_lattice(1, 3, reach=capacity.reach)
     random, integer = np.random.default_rng(2), model.parameters.integer
     steep = replace(
         integer,
@@ -200,6 +201,7 @@ def test_writes_past_the_core_are_refused_and_change_nothing():
         (FOLDED, random_lattice(1, 12, steps=1024), "steps per calibrator .* --steps 100"),
         (UNROLLED, random_lattice(1, interpolation="hypercube"), "hypercube interpolation"),
         (UNROLLED, random_lattice(1, any_wiring=True), "wiring"),
+        (TWO_LANES, random_lattice(1, 3, reach=4), "4 ports per input .* --reach 3"),
     ],
 )
 def test_a_model_that_does_not_fit_is_told_which_limit_it_exceeds(capacity, model, message):

@@ -6,7 +6,7 @@ from yett_models.lattice import integer as formats
 from yett_models.lattice.floating import Calibrator, FloatLattice
 from yett_models.lattice.integer import IntegerLattice
 from yett_models.lattice.parameters import LatticeParameters
-from yett_models.lattice.wiring import PORTS, reachable_ports
+from yett_models.lattice.wiring import MAX_REACH, PORTS, reachable_ports
 from yett_models.model import Model
 from yett_models.schema import Feature, Schema
 
@@ -25,7 +25,14 @@ def random_records(seed, count, features=PORTS):
 
 
 def random_lattice(
-    seed, lattices=16, rank=4, interpolation="simplex", features=PORTS, steps=64, any_wiring=False
+    seed,
+    lattices=16,
+    rank=4,
+    interpolation="simplex",
+    features=PORTS,
+    steps=64,
+    any_wiring=False,
+    reach=MAX_REACH,
 ):
     rng = np.random.default_rng(seed)
     inputs = (lattices, rank)
@@ -33,7 +40,7 @@ def random_lattice(
     if any_wiring:
         ports, column = ports[:0], _with_extremes(rng, 0, features - 1, inputs)
     else:
-        chosen = [rng.choice(reachable_ports(*place)) for place in np.ndindex(inputs)]
+        chosen = [rng.choice(reachable_ports(*place, reach)) for place in np.ndindex(inputs)]
         column = ports[chosen].reshape(inputs)
     shift = rng.integers(0, formats.MAX_SHIFT + 1, inputs)
     base = np.where(rng.random(inputs) < 0.8, rng.integers(0, 20, inputs), 0xFFFF - steps >> shift)

@@ -9,6 +9,7 @@ from yett_models.codes import MAX_RECORD_CODES
 from yett_models.lattice import integer as formats
 from yett_models.lattice.integer import IntegerLattice
 from yett_models.lattice.parameters import LatticeParameters
+from yett_models.lattice.wiring import MAX_REACH
 from yett_models.model import Model
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class LatticeCapacity:
     steps: int = field(default=formats.MAX_STEPS, metadata={"help": "mean entries per calibrator"})
     simplex: bool = field(default=True, metadata={"help": "build simplex interpolation"})
     hypercube: bool = field(default=True, metadata={"help": "build hypercube interpolation"})
+    reach: int = field(default=MAX_REACH, metadata={"help": "ports per input, if unrolled"})
 
     engine: ClassVar[str] = "lattice"
 
@@ -39,6 +41,7 @@ class LatticeCapacity:
             ("parallelism", 1, self.lattices),
             ("features", 1, MAX_RECORD_CODES),
             ("steps", 2, formats.MAX_STEPS),
+            ("reach", 1, MAX_REACH),
         ):
             if not low <= getattr(self, name) <= high:
                 raise ValueError(f"{name} must lie between {low} and {high}")
@@ -73,7 +76,10 @@ class LatticeCapacity:
         }
         needs.update(chosen)
         roomy = cls(**needs)
-        return replace(roomy, steps=chosen.get("steps", max(roomy._steps(lattice), 2)))
+        least: dict[str, Any] = {"steps": max(roomy._steps(lattice), 2)}
+        if roomy.unrolled:
+            least["reach"] = max(_reach(lattice), 1)
+        return replace(roomy, **least | chosen)
 
     def build(self, *, beat_bits: int = WORD_BITS) -> "Core":
         from yett_gateware.lattice.core import LatticeCore
@@ -90,11 +96,18 @@ class LatticeCapacity:
 
     def misfit(self, model: Model) -> str | None:
         lattice = _integer(model)
+        if self.unrolled and (port_choices(lattice) < 0).any():
+            return (
+                "the model's wiring is beyond this device's unrolled core; "
+                "train without --any-wiring, or use a folded core"
+            )
+        reach = _reach(lattice) if self.unrolled else 0
         for what, needed, held, remedy in (
             ("lattices", lattice.lattices, self.lattices, f"--lattices {self.lattices}"),
             ("inputs per lattice", lattice.rank, self.rank, f"--rank {self.rank}"),
             ("features", len(model.schema), self.features, "fewer columns"),
             ("steps per calibrator", self._steps(lattice), self.steps, f"--steps {self.steps}"),
+            ("ports per input", reach, self.reach, f"--reach {self.reach}"),
         ):
             if needed > held:
                 return (
@@ -105,11 +118,6 @@ class LatticeCapacity:
             return (
                 f"the model uses {lattice.interpolation} interpolation, which this device lacks; "
                 "train with the other --interpolation, or build a core with both"
-            )
-        if self.unrolled and (port_choices(lattice) < 0).any():
-            return (
-                "the model's wiring is beyond this device's unrolled core; "
-                "train without --any-wiring, or use a folded core"
             )
         return None
 
@@ -125,3 +133,7 @@ class LatticeCapacity:
 
 def _integer(model: Model) -> IntegerLattice:
     return cast(LatticeParameters, model.parameters).integer
+
+
+def _reach(lattice: IntegerLattice) -> int:
+    return int(port_choices(lattice).max()) + 1

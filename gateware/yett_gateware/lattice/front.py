@@ -3,9 +3,6 @@
 Each has `codes[lane][unit][axis]`, which holds a turn's codes at stage `latency`.
 """
 
-from functools import reduce
-from operator import or_
-
 from litex.soc.interconnect import stream
 from migen import Array, Cat, If, Mux, Signal, bits_for, log2_int
 
@@ -15,7 +12,7 @@ from yett_gateware.lattice.store import Store, Turn, UnitStore
 from yett_gateware.memory import DualPortMemory
 from yett_gateware.pipeline import Pipelined, Value
 from yett_models.codes import CODE_BITS
-from yett_models.lattice.wiring import PORTS, REACH, reachable_ports
+from yett_models.lattice.wiring import PORTS, reachable_ports
 
 
 def _codes(beat: Value) -> list[Value]:
@@ -121,15 +118,14 @@ class PortSwitch(Pipelined):
     def __init__(self, sink: stream.Endpoint, store: Store, turn: Turn) -> None:
         self.comb += [sink.ready.eq(1), turn.final[0].eq(1)]
         self.sync += [turn.valid[0].eq(sink.valid), turn.bank[0].eq(sink.bank)]
+        reach = store.capacity.reach
         ports = [self.delay(self.wire(code), 3) for code in _codes(sink.data)]
 
         def code(lane: int, unit: int, axis: int) -> Signal:
-            chosen = store.units[unit].input_field(axis, InputField.SOURCE, REACH, stage=2)
-            offered = [
-                Mux(chosen[place], ports[lane * PORTS + port], 0)
-                for place, port in enumerate(reachable_ports(unit, axis))
-            ]
-            return self.register(reduce(or_, offered), CODE_BITS, "code")
+            field = store.units[unit].input_field
+            choice = field(axis, InputField.SOURCE, bits_for(reach - 1), stage=2)
+            offered = Array(ports[lane * PORTS + p] for p in reachable_ports(unit, axis, reach))
+            return self.register(offered[choice], CODE_BITS, "code")
 
         self.codes = [
             [

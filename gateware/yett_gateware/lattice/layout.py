@@ -31,9 +31,7 @@ class Setting(IntEnum):
 
 
 class InputField(IntEnum):
-    SOURCE = (
-        0  # folded: the record column; unrolled: a bit for the chosen one of the reachable ports
-    )
+    SOURCE = 0  # folded: the record column; unrolled: which of the reachable ports
     SHIFT = 1
     BASE = 2
     LAST = 3

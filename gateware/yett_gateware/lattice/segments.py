@@ -51,7 +51,7 @@ def segments(capacity: "LatticeCapacity", lattice: IntegerLattice) -> Iterator[S
     vertices[: lattice.lattices] = lattice.vertices.repeat(1 << rank - lattice.rank, 1)
     lengths, tables = padded(lattice.last + 1), padded(lattice.table)
     fields = np.zeros((*lengths.shape, 1 << FIELD_BITS), np.int32)
-    sources = 1 << port_choices(lattice) if capacity.unrolled else lattice.column
+    sources = port_choices(lattice) if capacity.unrolled else lattice.column
     fields[..., InputField.SOURCE] = padded(sources)
     fields[..., InputField.SHIFT] = padded(lattice.shift)
     fields[..., InputField.BASE] = padded(lattice.base)

@@ -15,6 +15,7 @@ from yett_models.lattice.integer import (
     MIN_RANK,
     Interpolation,
 )
+from yett_models.lattice.wiring import MAX_REACH
 from yett_models.thresholds import check_goal
 
 MIN_STEPS = 16
@@ -30,7 +31,8 @@ class LatticeOptions:
 
     `recall` or `false_positive_rate` sets the threshold's goal on the `validation` share of rows.
     `epochs` counts passes over the distinct rows; `None` suits it to the size of the table.
-    `steps` limits each calibrator's table. `any_wiring` gives up the unrolled core.
+    `steps` limits each calibrator's table. `reach` is how many ports of the unrolled core an
+    input chooses among, and `any_wiring` gives up that core.
     """
 
     lattices: int = 32
@@ -45,6 +47,7 @@ class LatticeOptions:
     epochs: int | None = None
     steps: int = MAX_STEPS
     seed: int = 0
+    reach: int = MAX_REACH
     any_wiring: bool = False
 
     def __post_init__(self) -> None:
@@ -52,6 +55,7 @@ class LatticeOptions:
         _require_whole("rank", self.rank, MIN_RANK, MAX_RANK)
         _require_whole("keypoints", self.keypoints, 2, MAX_KEYPOINTS)
         _require_whole("steps", self.steps, MIN_STEPS, MAX_STEPS)
+        _require_whole("reach", self.reach, 1, MAX_REACH)
         _require_whole("seed", self.seed, 0, MAX_SEED)
         if self.epochs is not None:
             _require_whole("epochs", self.epochs, 1, MAX_EPOCHS)

@@ -48,9 +48,10 @@ def choose_wiring(records: Codes, attack: Flags, options: LatticeOptions) -> Wir
         ports = every[:0]
         choices = np.tile(every, (options.lattices, options.rank, 1))
     else:
+        offers = _offers(options)
         in_order = records.shape[1] == PORTS
-        ports = every if in_order else _dealt(_ranked(usage.importance), options.rank)
-        choices = ports[_reach(options.lattices, options.rank)]
+        ports = every if in_order else _dealt(_ranked(usage.importance), offers[0])
+        choices = ports[offers]
     columns = _fill(choices, usage)
     return Wiring(selected[ports].astype(np.int32), selected[columns].astype(np.int32))
 
@@ -94,13 +95,15 @@ def _usage(records: Codes, attack: Flags, options: LatticeOptions) -> _Usage:
     return _Usage(importance, affinity / (affinity.sum() or 1))
 
 
-def _reach(lattices: int, rank: int) -> Integers:
-    return np.array([[reachable_ports(i, axis) for axis in range(rank)] for i in range(lattices)])
+def _offers(options: LatticeOptions) -> Integers:
+    inputs = (options.lattices, options.rank)
+    offers = [reachable_ports(i, axis, options.reach) for i, axis in np.ndindex(inputs)]
+    return np.array(offers).reshape(*inputs, -1)
 
 
-def _dealt(ranked: Integers, rank: int) -> Integers:
+def _dealt(ranked: Integers, first_offers: Integers) -> Integers:
     """Deal features onto the ports, best first, so that even one lattice can read the best."""
-    turns = dict.fromkeys([*_reach(1, rank)[0].T.flat, *range(PORTS)])
+    turns = dict.fromkeys([*first_offers.T.flat, *range(PORTS)])
     ports = np.empty(PORTS, np.int32)
     ports[list(turns)] = np.resize(ranked, PORTS)
     return ports

@@ -9,7 +9,7 @@ from tests.support.random_models import random_lattice, random_records
 from yett_models.errors import DataError, ModelError
 from yett_models.lattice.integer import INTERPOLATIONS, IntegerLattice
 from yett_models.lattice.reference import judge
-from yett_models.lattice.wiring import PORTS, REACH, reachable_ports
+from yett_models.lattice.wiring import MAX_REACH, PORTS, reachable_ports
 
 MODELS = st.builds(
     random_lattice,
@@ -115,5 +115,10 @@ def test_parameters_outside_their_formats_are_refused(change):
 
 def test_the_unrolled_wiring_offers_every_port_often_and_no_lattice_the_same_one_twice():
     offers = [[p for axis in range(4) for p in reachable_ports(n, axis)] for n in range(16)]
-    assert {len(set(ports)) for ports in offers} == {4 * REACH}
+    assert {len(set(ports)) for ports in offers} == {4 * MAX_REACH}
     assert np.bincount(np.ravel(offers), minlength=PORTS).min() >= 7
+
+
+def test_the_papers_shape_reaches_every_port_with_two_per_input():
+    offered = {p for n in range(16) for axis in range(4) for p in reachable_ports(n, axis, 2)}
+    assert offered == set(range(PORTS))

@@ -13,15 +13,20 @@ def noise(features, rows=600):
 
 
 @settings(max_examples=15)
-@given(st.sampled_from([1, 3, 40, 41, 42, 200]), st.integers(1, 128), st.integers(2, 6))
-def test_every_input_reads_a_port_that_it_can_reach(features, lattices, rank):
+@given(
+    st.sampled_from([1, 3, 40, 41, 42, 200]),
+    st.integers(1, 128),
+    st.integers(2, 6),
+    st.integers(1, 8),
+)
+def test_every_input_reads_a_port_that_it_can_reach(features, lattices, rank, reach):
     records = noise(features, 100)
-    options = LatticeOptions(lattices=lattices, rank=rank)
+    options = LatticeOptions(lattices=lattices, rank=rank, reach=reach)
     ports, columns = choose_wiring(records, records[:, 0] > 50, options)
     assert (len(ports), len(set(ports))) == (PORTS, min(features, PORTS))
     assert columns.shape == (lattices, rank)
     for (lattice, axis), column in np.ndenumerate(columns):
-        assert column in ports[reachable_ports(lattice, axis)]
+        assert column in ports[reachable_ports(lattice, axis)[:reach]]
 
 
 def test_a_record_as_wide_as_the_ports_keeps_its_order():

@@ -29,6 +29,7 @@ _NUMBERS = {
     "rank": (int, "N", f"features per lattice, {MIN_RANK} to {MAX_RANK}"),
     "keypoints": (int, "N", "most keypoints of a numeric calibrator"),
     "steps": (int, "N", "most entries in a calibrator's table"),
+    "reach": (int, "N", "ports that an input chooses among; fewer make an unrolled core faster"),
     "torsion": (float, "WEIGHT", "penalty on the twist of each lattice"),
     "epochs": (int, "N", "passes over the rows (default: suited to the table)"),
     "validation": (float, "SHARE", "share of rows held back to choose the threshold"),
