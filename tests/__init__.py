@@ -1,0 +1,1 @@
+"""A regular package, or the `tests` that conifer's wheel installs would hide this one."""
