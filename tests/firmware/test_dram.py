@@ -7,6 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from tests.support import bus
 from tests.support.judging import assert_judges_as, records_for
 from tests.support.random_models import random_lattice
 from yett.device import connect
@@ -42,6 +43,13 @@ def test_each_lane_is_levelled_to_the_middle_of_its_widest_window(first, second)
     assert (dram.state, dram.bytes) == ("ready", 64 << 20)
     for lane, window in zip(dram.lanes.values(), (first, second), strict=True):
         assert (lane.bitslip, lane.delay, lane.window) in widest_middles(window)
+
+
+def test_it_brings_the_dram_up_with_no_host():
+    lines = []
+    with Simulator("ecpix5", console=lines.append):
+        bus.eventually(lambda: len(lines) == 2)
+    assert lines == ["DRAM is ready", "Yett firmware is ready; no model is loaded"]
 
 
 @pytest.mark.parametrize(

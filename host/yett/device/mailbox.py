@@ -115,7 +115,8 @@ def _parse_report(payload: bytes) -> Report:
     status = np.frombuffer(payload, protocol.STATUS, 1)[0]
     words = iter(np.frombuffer(payload, "<u4", offset=protocol.STATUS.itemsize).tolist())
     known = dict(zip(protocol.CAPABILITIES.names or (), words, strict=False))
-    profile = Profile(tuple(_capacities(words)), known["slots"], known["slot_words"])
+    dram = bool(status["dram"]["bursts"])
+    profile = Profile(tuple(_capacities(words)), known["slots"], known["slot_words"], dram)
     return Report(status, profile, bool(known["debug"]), known["clock_hz"])
 
 

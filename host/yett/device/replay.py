@@ -13,7 +13,6 @@ from yett.device.messages import pack
 from yett.device.session import Call, Session
 from yett.status import Dram, Lane, StoredSet
 from yett.timing import Replay, Timing
-from yett_gateware.image import pack_pairs
 from yett_models.codes import Codes
 from yett_models.errors import DeviceError
 from yett_models.verdicts import unpack_verdicts
@@ -58,8 +57,9 @@ def upload(
     if held and held.fingerprint == fingerprint:
         return False
 
-    beat_codes = BEAT_BYTES // 2
-    words = pack_pairs(np.pad(records, [(0, 0), (0, -records.shape[1] % beat_codes)])).ravel()
+    padded = np.zeros((len(records), _whole(records.shape[1], BEAT_BYTES // 2)), "<u2")
+    padded[:, : records.shape[1]] = records
+    words = padded.view("<u4").ravel()
     checksum = zlib.crc32((words[0::2] + words[1::2]).data)
     promise = pack(protocol.SET, int(fingerprint, 16), int(schema, 16), len(records), checksum)
     session.call(Command.STORE, promise)

@@ -12,7 +12,7 @@ from litex.build.generic_platform import Pins, Subsignal
 from litex.build.sim import SimPlatform
 from litex.gen import LiteXModule
 from litex.soc.interconnect import stream
-from migen import ClockDomain, ClockDomainsRenamer, Record, Signal
+from migen import ClockDomain, ClockDomainsRenamer, If, Record, Signal
 
 from yett_soc.bridges import EthernetBridge, UartBridge
 from yett_soc.firmware import add_build_files
@@ -86,8 +86,10 @@ def simulated_soc(profile: Profile, debug: bool) -> YettSoC:
         soc.clock_domains += domain
         soc.comb += [domain.clk.eq(source), domain.rst.eq(reset)]
     if soc.dram:
-        calibrating = ~soc.dram.core.dfii._control.fields.sel
-        soc.sync += board.working.eq(calibrating | soc.engines.dram.replaying)
+        # The firmware writes its first status once the DRAM is up.
+        booting = Signal(reset=1)
+        soc.sync += If(soc.replies.data.re, booting.eq(0))
+        soc.comb += board.working.eq(booting | soc.engines.dram.replaying)
     return soc
 
 

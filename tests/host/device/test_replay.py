@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support import bus
 from tests.support.judging import assert_judged_by, assert_judges_as, counted, records_for
 from tests.support.random_models import random_lattice
 from tests.support.relays import LossyUdp, NoisySerial
@@ -134,6 +135,19 @@ def test_status_is_served_during_a_pass_and_another_command_ends_it(board, devic
         session.call(Command.FETCH, pack(protocol.FETCH, 0, 1), 4)
     device.upload(records[:99])
     assert_judged_by(device.replay().verdicts, NARROW, records[:99])
+
+
+def test_the_bridges_reach_neither_the_dram_nor_its_registers(board, device):
+    device.upload(RECORDS)
+    denied = device.status().counters["accesses_denied"]
+    # LiteX's usual place for DRAM, and every private bank of registers.
+    places = [0x4000_0000, *range(0xF000_2000, 0xF000_6000, 0x800)]
+    with closing(open_link(board.udp)) as link:
+        for address in places:
+            link.write(address, bytes(4 * 32))
+            assert bus.read(link, address, 32) == [0] * 32
+    assert device.status().counters["accesses_denied"] - denied >= 64 * len(places)
+    assert_judged_by(device.replay().verdicts, MODEL, RECORDS)
 
 
 def promise(records, schema=MODEL.schema.hash):
