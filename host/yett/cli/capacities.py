@@ -2,7 +2,7 @@
 
 from argparse import ArgumentTypeError, BooleanOptionalAction, Namespace, _ActionsContainer
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from yett.cli.parser import Parser, UsageError, names
@@ -53,16 +53,23 @@ def chosen_engines(arguments: Namespace, usual: Sequence[Capacity]) -> tuple[Cap
     for kind in CAPACITIES:
         chosen = chosen_capacity(arguments, kind)
         if kind.engine in (arguments.engines or defaults):
-            try:
-                engines.append(replace(defaults.get(kind.engine) or kind(), **chosen))
-            except ValueError as error:
-                raise UsageError(f"the {kind.engine} engine: {error}") from error
+            engines.append(_resized(defaults.get(kind.engine) or kind(), chosen))
         elif chosen:
             raise UsageError(
                 f"{option(kind, next(iter(chosen)))} sizes the {kind.engine} engine, which this "
                 "build lacks; name it in --engines"
             )
     return tuple(engines)
+
+
+def _resized(usual: Capacity, chosen: dict[str, Any]) -> Capacity:
+    try:
+        return replace(usual, **chosen)
+    except ValueError as error:
+        # The rule may be about a capacity that the user did not give.
+        values = (asdict(usual) | chosen).items()
+        named = [f"{option(type(usual), k)} {v}" for k, v in values if k in str(error).split()]
+        raise UsageError(f"{error} ({', '.join(named)})" if named else str(error)) from error
 
 
 def _engine_names(text: str) -> list[str]:
