@@ -41,10 +41,16 @@ class Simulated(NamedTuple):
     latency_cycles: int
 
 
-def figures(train: Dataset, test: Dataset) -> dict[str, float]:
+def figures(train: Dataset, test: Dataset, **routing: Any) -> dict[str, float]:
+    """Shallow forests clock faster and deep ones are smaller, so this routes one of each depth.
+    It gives the fastest, and the one with fewest LUTs. `routing` goes to `route_module`."""
     check_tools()
-    forest = min(smallest_forests(train, ACCURACY), key=lambda forest: forest.compared_bits)
-    return measure(forest, test)
+    runs = [measure(forest, test, **routing) for forest in smallest_forests(train, ACCURACY)]
+    chosen = {
+        "peer": max(runs, key=lambda run: run["records_per_s"]),
+        "peer_smallest": min(runs, key=lambda run: run["lut"]),
+    }
+    return {f"{name}_{key}": value for name, run in chosen.items() for key, value in run.items()}
 
 
 def check_tools() -> None:
@@ -52,7 +58,7 @@ def check_tools() -> None:
         raise ToolError("the frozen peer needs conifer, da4ml and GHDL; run `make peers`")
 
 
-def measure(forest: Forest, test: Dataset) -> dict[str, float]:
+def measure(forest: Forest, test: Dataset, **routing: Any) -> dict[str, float]:
     rows = inputs(test, forest.bits)
     start = time.perf_counter()
     verilog = convert(forest)
@@ -63,9 +69,9 @@ def measure(forest: Forest, test: Dataset) -> dict[str, float]:
 
     widths = {"X": rows.shape[1] * forest.bits, "X_vld": 1, "y": forest.bits, "y_vld": 1}
     ports = [Port(n, "input" if n[0] == "X" else "output", bits, "") for n, bits in widths.items()]
-    routed = route_module(verilog, _TOP, "clk", ports, ECP5_5G_85F, mhz=AIM_MHZ)
+    routed = route_module(verilog, _TOP, "clk", ports, ECP5_5G_85F, **{"mhz": AIM_MHZ} | routing)
     mhz = routed.clock.achieved_mhz
-    result = {
+    return {
         "accuracy": float(np.mean((simulated.scores > 0) == test.attack)),
         "records_per_s": simulated.records_per_cycle * mhz * 1e6,
         "latency_ns": simulated.latency_cycles * 1e3 / mhz,
@@ -76,7 +82,6 @@ def measure(forest: Forest, test: Dataset) -> dict[str, float]:
         "depth": forest.depth,
         "bits": forest.bits,
     }
-    return {f"peer_{key}": value for key, value in result.items()}
 
 
 def convert(forest: Forest) -> str:

@@ -14,11 +14,11 @@ from yett_models.dataset import Dataset
 from yett_models.errors import ModelError
 
 WIDTHS = (8, 10, 12, 16)
-DEPTHS = range(3, 8)
+DEPTHS = range(2, 7)
 LEARNING_RATES = (0.5, 0.8)
 # A split that gains little still costs a comparator.
 LEAST_GAINS = (1e-8, 1e-6)
-MAX_TREES = 40
+MAX_LEAVES = 512
 VALIDATION_SHARE = 0.2
 CONFIDENCE = 0.95
 # A nearly pure leaf can get a huge value, which would leave few bits for the others.
@@ -72,7 +72,7 @@ def smallest_forests(train: Dataset, accuracy: float) -> list[Forest]:
         rows = inputs(held_out, bits)
         for depth, rate, gain in product(DEPTHS, LEARNING_RATES, LEAST_GAINS):
             boosted = GradientBoostingClassifier(
-                n_estimators=MAX_TREES,
+                n_estimators=MAX_LEAVES >> depth,
                 max_depth=depth,
                 learning_rate=rate,
                 min_impurity_decrease=gain,

@@ -25,7 +25,7 @@ def rows(count, seed, noise=0.0):
 
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
-    for name, value in {"WIDTHS": (8, 16), "DEPTHS": (2, 3), "MAX_TREES": 8}.items():
+    for name, value in {"WIDTHS": (8, 16), "DEPTHS": (2, 3), "MAX_LEAVES": 32}.items():
         monkeypatch.setattr(peer_forest, name, value)
 
 
