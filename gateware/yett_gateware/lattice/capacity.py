@@ -79,7 +79,8 @@ class LatticeCapacity:
         least: dict[str, Any] = {"steps": max(roomy._steps(lattice), 2)}
         if roomy.unrolled:
             least["reach"] = max(_reach(lattice), 1)
-        return replace(roomy, **least | chosen)
+        least.update(chosen)
+        return replace(roomy, **least)
 
     def build(self, *, beat_bits: int = WORD_BITS) -> "Core":
         from yett_gateware.lattice.core import LatticeCore
