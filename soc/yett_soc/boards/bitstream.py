@@ -93,7 +93,12 @@ def named_clocks(routed: Routed, board: Board) -> dict[str, Clock]:
         if len(nets) != 1 or clocks[nets[0]].needed_mhz < hertz / 1e6 * 0.999:
             raise ToolError(f"nextpnr did not time the {name} clock at {hertz / 1e6:g} MHz")
         clocks[name] = clocks.pop(nets[0])
-    return {"oscillator" if "clk100" in net else net: clock for net, clock in clocks.items()}
+    # The DDR3's edge clock has no paths of its own. `sys` takes its constraint through it.
+    names = {"clk100": "oscillator", "clkout1": "dram_init"}
+    return {
+        next((name for part, name in names.items() if part in net), net): clock
+        for net, clock in clocks.items()
+    }
 
 
 def _tightest(routed: Routed, board: Board) -> tuple[str, Clock]:
