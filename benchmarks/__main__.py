@@ -8,7 +8,7 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
-SUBJECTS = ("lattice", "lattice_accuracy", "lattice_speed")
+SUBJECTS = ("lattice", "lattice_accuracy", "lattice_speed", "lattice_hardware", "replay")
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ from yett_models.codes import Codes
 from yett_models.verdicts import Verdicts
 from yett_soc.harness import route_module
 from yett_soc.parts import ECP5_5G_85F
+from yett_soc.routing import FOR_LARGE_DESIGNS
 
 
 def measure_core(
@@ -22,7 +23,9 @@ def measure_core(
     per_cycle = later.sum() / (outcome.left[-1] - outcome.left[0])
     latency = (outcome.left - outcome.entered).max()
 
-    routed = route_module(bench.verilog, "core", "aclk", bench.ports, ECP5_5G_85F, mhz=mhz)
+    routed = route_module(
+        bench.verilog, "core", "aclk", bench.ports, ECP5_5G_85F, mhz=mhz, options=FOR_LARGE_DESIGNS
+    )
     hertz = routed.clock.achieved_mhz * 1e6
     return {
         "records_per_s": float(per_cycle * hertz),

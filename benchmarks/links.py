@@ -4,10 +4,11 @@ from functools import partial
 
 from benchmarks.measure import seconds
 from yett.device import connect
-from yett.device.links.uart import BITS_PER_BYTE, DEFAULT_BAUD
+from yett.device.links.uart import BITS_PER_BYTE
 from yett_models.codes import Codes
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts
+from yett_soc.protocol import BAUD
 from yett_soc.sim.config import UART_CYCLES_PER_BYTE, WIRE_HZ
 
 
@@ -19,7 +20,7 @@ def link_figures(
     results: dict[str, float] = {}
     for link, name, rows, byte_hz in (
         ("ethernet", "sim", over_ethernet, WIRE_HZ),
-        ("uart", "sim+uart", over_uart, DEFAULT_BAUD / BITS_PER_BYTE),
+        ("uart", "sim+uart", over_uart, BAUD / BITS_PER_BYTE),
     ):
         with connect(name, model=model, dram=dram) as device:
             start = device.status()

@@ -41,7 +41,11 @@ class Capacity(Protocol):
         """A core that takes `lanes` whole records in a beat, if this size has `wide_columns`."""
 
     def wide_columns(self, model: Model) -> list[int] | None:
-        """The record columns in a wide core's lane, or None if this size is never wide."""
+        """The record columns in a wide core's lane, or None if this size is never wide.
+
+        They depend on the schema alone, so that a swap leaves the records as they are. A model
+        that would need others raises `ModelError`.
+        """
 
 
 # An engine's place here is its number on the wire, so new ones go at the end.

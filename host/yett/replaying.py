@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from yett.device import Device
+from yett.device.base import check_passes
 from yett.job import Job
 from yett.outputs import FilePath
 from yett.summary import Summary
@@ -65,6 +66,7 @@ def replay(
 
         return advance
 
+    check_passes(passes)
     with ExitStack() as stack:
         job = Job(stack, model, data, output, label)
         device = job.connect(device, dram=True)

@@ -11,6 +11,7 @@ from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
 
 MAGIC = int.from_bytes(b"YETT")
 ETHERBONE_PORT = 1234
+BAUD = 1_000_000
 ALERT_CAPACITY = 128
 MAX_PASSES = 1_000_000
 

@@ -10,6 +10,9 @@ from yett_models.errors import ToolError
 from yett_soc.parts import Part
 from yett_soc.synthesis import run_program
 
+# nextpnr's defaults lay half as much wire again, and take hours on a design that fills the part.
+FOR_LARGE_DESIGNS = ("--placer", "static", "--router", "router2")
+
 _CELLS = {"lut": "TRELLIS_COMB", "ff": "TRELLIS_FF", "bram": "DP16KD", "dsp": "MULT18X18D"}
 
 

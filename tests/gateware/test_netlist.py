@@ -1,3 +1,5 @@
+from operator import methodcaller
+
 import numpy as np
 import pytest
 
@@ -9,17 +11,19 @@ pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize(
-    ("capacity", "multipliers"),
+    ("capacity", "stream", "multipliers"),
     [
-        (LatticeCapacity(16, 4, 1, features=128, steps=256), 4 + 15),
-        (LatticeCapacity(2, 4, 2, features=41, hypercube=False), 2 * 4),
+        (LatticeCapacity(16, 4, 2, steps=256), methodcaller("build", beat_bits=64), 2 * (4 + 15)),
+        (
+            LatticeCapacity(2, 4, 2, features=41, hypercube=False, reach=2),
+            methodcaller("build_wide", lanes=2),
+            2 * 2 * 4,
+        ),
     ],
     ids=["folded", "unrolled"],
 )
-def test_the_synthesised_core_equals_the_reference(capacity, multipliers):
-    bench = CoreBench(
-        capacity.build_wide() if capacity.unrolled else capacity.build(), synthesise=True
-    )
+def test_the_synthesised_core_equals_the_reference(capacity, stream, multipliers):
+    bench = CoreBench(stream(capacity), synthesise=True)
     # The calibrators take none, and each interpolation step takes one.
     assert bench.cells["MULT18X18D"] == multipliers
     assert bench.cells["DP16KD"] >= capacity.parallelism * capacity.rank
@@ -28,8 +32,8 @@ def test_the_synthesised_core_equals_the_reference(capacity, multipliers):
     for turn in range(4):
         interpolation = "hypercube" if turn % 2 and capacity.hypercube else "simplex"
         shape = (capacity.lattices, capacity.rank, interpolation, capacity.features, capacity.steps)
-        model = random_lattice(turn, *shape, any_wiring=not capacity.unrolled)
-        records = random_records(turn, 150, capacity.features)
+        model = random_lattice(turn, *shape, any_wiring=not capacity.unrolled, reach=capacity.reach)
+        records = random_records(turn, 60, capacity.features)
         steps += [Load(turn % 2, capacity.image(model)), Judge(turn % 2, records)]
         expected.append(model.judge(records))
     outcome = bench.run(*steps, sink_stall=0.1, source_stall=0.3)

@@ -40,10 +40,12 @@ def export(
         core = AxiCore(capacity.build(beat_bits=beat_bits))
         columns, per_beat = list(range(len(model.schema))), beat_bits // CODE_BITS
         beats = np.pad(records, [(0, 0), (0, -len(columns) % per_beat)]).reshape(-1, per_beat)
+        stream = {"beat-bits": beat_bits}
         advice = f"Each beat has {per_beat} codes, and each record starts on a new beat."
     else:
         core = AxiCore(capacity.build_wide(lanes))
         beats = records[:, columns].reshape(-1, lanes * len(columns))
+        stream = {"lanes": lanes}
         advice = "Each is one beat, with `s_axis_tlast` high."
         if lanes > 1:
             advice = (
@@ -63,6 +65,7 @@ def export(
         "beats": advice,
         "latency": core.core.latency,
         "capacities": _table(("Capacity", "Value"), asdict(capacity).items()),
+        "options": " ".join(_option(*each) for each in (asdict(capacity) | stream).items()),
         "ports": _table(("Port", "Direction", "Bits", "Meaning"), core.ports),
         "record": _table(("Code", "Feature"), enumerate(_as_text(names[c]) for c in columns)),
     }
@@ -90,6 +93,12 @@ def probe_records(schema: Schema, count: int) -> Codes:
         special = random.choice([codes.MISSING, codes.UNSEEN, codes.POSITIVE_INFINITY], count)
         records[:, column] = np.where(random.random(count) < 0.03, special, usual)
     return records
+
+
+def _option(name: str, value: int) -> str:
+    if isinstance(value, bool):
+        return f"--{name}" if value else f"--no-{name}"
+    return f"--{name} {value}"
 
 
 def _hex_lines(rows: np.ndarray) -> str:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 from yett_gateware.image import WORD_BITS, Words, pack_image
 from yett_gateware.lattice.segments import port_choices, segments
 from yett_models.codes import MAX_RECORD_CODES
+from yett_models.errors import ModelError
 from yett_models.lattice import integer as formats
 from yett_models.lattice.integer import IntegerLattice
 from yett_models.lattice.parameters import LatticeParameters
-from yett_models.lattice.wiring import MAX_REACH
+from yett_models.lattice.wiring import MAX_REACH, PORTS, ports_in_order
 from yett_models.model import Model
 
 if TYPE_CHECKING:
@@ -93,7 +94,15 @@ class LatticeCapacity:
         return LatticeCore(self, beat_bits=None, lanes=lanes)
 
     def wide_columns(self, model: Model) -> list[int] | None:
-        return _integer(model).ports.tolist() if self.unrolled else None
+        if not self.unrolled:
+            return None
+        columns = ports_in_order(len(model.schema))
+        if _integer(model).ports.tolist() != columns:
+            raise ModelError(
+                f"a core that takes a record in one beat needs a model of at most {PORTS} "
+                "features, with enough lattices to reach them all; give --beat-bits instead"
+            )
+        return columns
 
     def misfit(self, model: Model) -> str | None:
         lattice = _integer(model)

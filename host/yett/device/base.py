@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -89,8 +90,7 @@ class Device(ABC):
     def replay(self, passes: int = 1, progress: Progress | None = None) -> Replay:
         """Judge the uploaded set with the live model, `passes` times over. It raises no alerts.
         `progress` is given the number of records newly judged."""
-        if not 1 <= passes <= MAX_PASSES:
-            raise YettError(f"passes must lie between 1 and {MAX_PASSES:,}, not {passes}")
+        check_passes(passes)
         self._attend()
         schema, live = self._set_schema(), self._live_model()
         if schema is None:
@@ -160,6 +160,11 @@ class Device(ABC):
                     f"schema.encode makes them, not {records.dtype} of shape {records.shape}"
                 )
             yield records, live
+
+
+def check_passes(passes: int) -> None:
+    if not (isinstance(passes, Integral) and 1 <= passes <= MAX_PASSES):
+        raise YettError(f"passes must be a whole number from 1 to {MAX_PASSES:,}, not {passes!r}")
 
 
 def describe(model: Model, version: int) -> LoadedModel:

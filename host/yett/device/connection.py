@@ -7,12 +7,12 @@ from yett.device.base import Device
 from yett.device.driver import Driver
 from yett.device.links import Link
 from yett.device.links.etherbone import EtherboneLink
-from yett.device.links.uart import DEFAULT_BAUD, MAX_BAUD, UartLink
+from yett.device.links.uart import MAX_BAUD, UartLink
 from yett.device.reference import ReferenceDevice
 from yett_models.errors import DeviceError
 from yett_models.model import Model
 from yett_soc.profiles import quickest_profile
-from yett_soc.protocol import ETHERBONE_PORT
+from yett_soc.protocol import BAUD, ETHERBONE_PORT
 
 
 def connect(name: str = "sim", *, model: Model | None = None, dram: bool = False) -> Device:
@@ -41,7 +41,7 @@ def open_link(address: str) -> Link:
     try:
         url = urlsplit(address)
         options = dict(parse_qsl(url.query, strict_parsing=True))
-        baud = int(options.pop("baud", DEFAULT_BAUD))
+        baud = int(options.pop("baud", BAUD))
         if url.scheme == "udp" and url.hostname and not url.query and url.path in ("", "/"):
             return EtherboneLink(url.hostname, ETHERBONE_PORT if url.port is None else url.port)
         if (

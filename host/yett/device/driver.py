@@ -14,7 +14,7 @@ from yett.device.links import Link
 from yett.device.mailbox import Report, check_identity, read_report
 from yett.device.messages import pack
 from yett.device.session import Call, Session
-from yett.status import Alert, Dram, LoadedModel, Status
+from yett.status import Alert, Dram, LoadedModel, Status, StoredSet
 from yett.timing import Replay
 from yett_gateware.engines import CAPACITIES
 from yett_gateware.image import pack_pairs
@@ -33,6 +33,7 @@ class Driver(Device):
         self.name = link.name
         self._link = link
         self._session: Session | None = None
+        self._uploaded: StoredSet | None = None
         check_identity(link)
         report = read_report(link)
         self._profile, self._clock_hz = report.profile, report.clock_hz
@@ -60,6 +61,8 @@ class Driver(Device):
     def _take_hold(self, model: Model) -> None:
         self._profile.capacity_for(model)
         # After a reset or a takeover, only naming a model again makes it safe to go on.
+        if self._session:
+            self._report()
         if self._session and self._session.failed:
             self._session = None
         self._open()
@@ -121,7 +124,7 @@ class Driver(Device):
 
     def _attend(self) -> None:
         self._working_dram()
-        self._open()
+        self._open().check()
 
     def _room(self, features: int) -> int:
         return replay.most_records(self._working_dram().bytes, features)
@@ -131,9 +134,14 @@ class Driver(Device):
         return held.schema if held else None
 
     def _upload(self, records: Codes, live: LoadedModel, progress: Progress | None) -> bool:
-        return replay.upload(self._open(), records, live.schema, self._working_dram().set, progress)
+        held, self._uploaded = self._working_dram().set, None
+        sent = replay.upload(self._open(), records, live.schema, held, progress)
+        self._uploaded = self._working_dram().set
+        return sent
 
     def _replay(self, live: LoadedModel, passes: int, progress: Progress | None) -> Replay:
+        if self._uploaded not in (None, self._working_dram().set):
+            raise DeviceError(f"another host has replaced the set on {self.name}; upload it again")
         return replay.replay(self._open(), passes, live.features, self._clock_hz, progress)
 
     def _working_dram(self) -> Dram:

@@ -79,6 +79,8 @@ def replay(
     session: Session, passes: int, features: int, clock_hz: int, progress: Progress | None
 ) -> Replay:
     polls = [_run_pass(session, progress) for _ in range(passes)]
+    if len({int(poll["version"]) for poll in polls}) > 1:
+        raise DeviceError("the model was swapped between two passes; replay again")
     words = _fetch(session, int(polls[0]["counters"]["records"]))
     if {int(poll["checksum"]) for poll in polls} != {zlib.crc32(words.data)}:
         raise DeviceError(

@@ -79,8 +79,7 @@ class Session:
         """Send a command, waiting only for a free slot."""
         while len(self._window) >= self._slots:
             self._finish_oldest()
-        if self._failure:
-            raise self._failure
+        self.check()
         call = Call(Message(self._id, self._sequence, command, payload), reply_words)
         self._sequence = (self._sequence + 1) % (1 << 32)
         self._window.append(call)
@@ -106,7 +105,14 @@ class Session:
         """The status, once every command so far has run."""
         while self._window:
             self._finish_oldest()
-        return read_report(self._link)
+        report = read_report(self._link)
+        self._failure = self._failure or self._loss(report.status["session"])
+        return report
+
+    def check(self) -> None:
+        """Raise what ended the session, if anything has."""
+        if self._failure:
+            raise self._failure
 
     def close(self) -> None:
         """Abandon what is unanswered, and leave. If the device does not hear this, its next
@@ -140,8 +146,7 @@ class Session:
             call.asked = True
 
     def _finish_oldest(self, seconds: float | None = None) -> None:
-        if self._failure:
-            raise self._failure
+        self.check()
         oldest, wait = self._window[0], Wait(self._link, seconds)
         try:
             while oldest.reply is None:
@@ -191,8 +196,13 @@ class Session:
         session = read_report(self._link).status["session"]
         self._forget_asking()
         opening = call.request.code == Command.OPEN and session == self._previous
-        if session == self._id or opening:
-            return
+        if not opening and (loss := self._loss(session)):
+            raise loss
+
+    def _loss(self, session: int) -> DeviceError | None:
+        """What became of this session, given the one that the device names."""
+        if session == self._id:
+            return None
         if session == 0:
-            raise DeviceError(f"{self._link.name} was reset, and has lost its model; load it again")
-        raise DeviceError(f"another host has taken over {self._link.name}")
+            return DeviceError(f"{self.name} was reset, and has lost its model; load it again")
+        return DeviceError(f"another host has taken over {self.name}")

@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 from yett_models.codes import Codes, Floats
 from yett_models.lattice.integer import Integers
 from yett_models.lattice.options import LatticeOptions
-from yett_models.lattice.wiring import PORTS, reachable_ports
+from yett_models.lattice.wiring import PORTS, ports_in_order, reachable_ports
 from yett_models.thresholds import Flags
 
 _TREES = 30
@@ -49,8 +49,12 @@ def choose_wiring(records: Codes, attack: Flags, options: LatticeOptions) -> Wir
         choices = np.tile(every, (options.lattices, options.rank, 1))
     else:
         offers = _offers(options)
-        in_order = records.shape[1] == PORTS
-        ports = every if in_order else _dealt(_ranked(usage.importance), offers[0])
+        # A wide core needs the record's own order. Only an ensemble too small to reach every
+        # feature that way, or a table too wide for the ports, has its features dealt out.
+        ports = np.array(ports_in_order(len(every)), np.int32)
+        unreached = len(every) < PORTS and len(np.unique(ports[offers])) < len(every)
+        if unreached or records.shape[1] > PORTS:
+            ports = _dealt(_ranked(usage.importance), offers[0])
         choices = ports[offers]
     columns = _fill(choices, usage)
     return Wiring(selected[ports].astype(np.int32), selected[columns].astype(np.int32))

@@ -18,3 +18,8 @@ def reachable_ports(lattice: int, axis: int, reach: int = MAX_REACH) -> list[int
     stride = pow(_PRIMITIVE_ROOT, lattice, PORTS)
     steps = [axis * MAX_REACH + step for step in _STEPS[:reach]]
     return [(step * stride + lattice * _ROTATION) % PORTS for step in steps]
+
+
+def ports_in_order(features: int) -> list[int]:
+    """The columns of a record that fits the ports, repeated until each port has one."""
+    return [port % features for port in range(PORTS)]

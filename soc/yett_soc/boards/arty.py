@@ -10,10 +10,11 @@ from litex.soc.interconnect import stream
 from litex_boards.platforms import digilent_arty
 from migen import ClockDomain, If, Record, Signal
 
-from yett_soc.boards.catalogue import BAUD, Design
+from yett_soc.boards.catalogue import Design
 from yett_soc.boards.ecpix5 import Discard
 from yett_soc.boards.lights import Lights
 from yett_soc.bridges import EthernetBridge, UartBridge
+from yett_soc.protocol import BAUD
 from yett_soc.soc import YettSoC
 
 _OSCILLATOR_HZ = 100e6

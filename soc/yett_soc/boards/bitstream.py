@@ -65,7 +65,7 @@ def _implement(design: Design, seed: int, work: Path, products: Path) -> None:
         logger.info("building for %s: synthesis, which takes a few minutes", board.name)
         check_fit(_resources(synthesis.synthesise(work, VERILOG, "top")), design)
     logger.info("building for %s: place-and-route, with seed %d", board.name, seed)
-    routed = routing.place_and_route(work, board.part, "top.lpf", seed)
+    routed = routing.place_and_route(work, board.part, "top.lpf", seed, routing.FOR_LARGE_DESIGNS)
     if _tightest(routed, board)[1].margin >= 0:
         synthesis.run_program("ecppack", _PACKING, "packing the bitstream", work)
         shutil.copy(work / "top.bit", products)

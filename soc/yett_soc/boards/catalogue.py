@@ -10,7 +10,6 @@ from yett_soc.profiles import PROFILES, Profile
 
 DEFAULT_IP = "192.168.1.50"
 DEFAULT_MAC = 0x02_59_45_54_54_01
-BAUD = 1_000_000
 
 
 class Family(StrEnum):

@@ -15,9 +15,9 @@ from yett_soc.boards.catalogue import Design
 from yett_soc.boards.lights import Lights
 from yett_soc.bridges import EthernetBridge, UartBridge
 from yett_soc.dram import Dram, Ecpix5Chip
+from yett_soc.protocol import BAUD
 from yett_soc.soc import YettSoC
 
-_BAUD = 1_000_000
 _OSCILLATOR_HZ = 100e6
 _INIT_HZ = 25e6
 _NEARLY_EMPTY_BLOCK = range(65, 129)
@@ -76,7 +76,7 @@ def board_soc(design: Design) -> YettSoC:
     platform = lambdaconcept_ecpix5.Platform(device=design.board.part.name.split("-")[1])
     # The board's PHY delays its receive clock itself.
     ethernet = LiteEthPHYRGMII(platform.request("eth_clocks"), platform.request("eth"), rx_delay=0)
-    serial, console = RS232PHY(platform.request("serial"), clock_hz, _BAUD), Discard()
+    serial, console = RS232PHY(platform.request("serial"), clock_hz, BAUD), Discard()
     ddr = ECP5DDRPHY(platform.request("ddram"), clock_hz)
     soc = YettSoC(
         platform,

@@ -30,7 +30,7 @@ def around_zero(model):
     ("model", "options"),
     [
         (None, ""),
-        (random_lattice(1, 3, 3, "hypercube", features=77), "--parallelism 3"),
+        (random_lattice(1, 3, 3, "hypercube", features=77), "--parallelism 3 --beat-bits 32"),
         (random_lattice(2, 1, features=5, any_wiring=True), "--hypercube --rank 5 --steps 100"),
         (random_lattice(3, 2), "--parallelism 2 --lanes 2"),
         (random_lattice(4, 4, features=50), "--parallelism 2 --beat-bits 128"),
@@ -71,6 +71,21 @@ def test_the_same_capacities_give_the_same_core_for_any_model(spawn):
         assert spawn(line).finish().status == 0
     assert Path("1/yett_lattice.v").read_text() == Path("2/yett_lattice.v").read_text()
     assert Path("1/model.hex").read_text() != Path("2/model.hex").read_text()
+
+
+def test_the_command_in_the_readme_gives_another_model_the_same_core(spawn):
+    save_model(random_lattice(1, 5, 5), "old.yett")
+    save_model(random_lattice(2, 2, 3, steps=8), "NEW.yett")
+    assert spawn("export lattice --model old.yett -o old --beat-bits 64").finish().status == 0
+    command = re.search(r"(?m)^yett (export .*)", Path("old/README.md").read_text())[1]
+    assert spawn(command).finish().status == 0
+    assert Path("old/yett_lattice.v").read_text() == Path("NEW/yett_lattice.v").read_text()
+
+
+@pytest.mark.parametrize("features", [14, 77])
+def test_a_wide_core_refuses_a_model_with_an_order_of_its_own(yett, features):
+    save_model(random_lattice(1, 2, features=features), "own.yett")
+    assert "--beat-bits" in yett("export lattice --model own.yett -o core --parallelism 2").error
 
 
 def test_a_columns_name_stays_text(yett):

@@ -37,4 +37,5 @@ def make_model(capacity):
         features=min(capacity.features, PORTS),
         steps=min(capacity.steps, 64),
         any_wiring=not capacity.unrolled,
+        reach=capacity.reach,
     )

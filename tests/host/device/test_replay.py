@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import yett
 from tests.support import bus
 from tests.support.judging import assert_judged_by, assert_judges_as, counted, records_for
 from tests.support.random_models import random_lattice
@@ -94,8 +95,11 @@ def test_a_set_too_large_is_refused_before_anything_is_written(device):
     too_many = np.broadcast_to(RECORDS[0], (device.room(MODEL) + 1, 41))
     with pytest.raises(DataError, match="holds at most 729,444"):
         device.upload(too_many)
-    with pytest.raises(YettError, match="passes"):
-        device.replay(0)
+    for passes in (0, 1.5):
+        with pytest.raises(YettError, match="passes"):
+            device.replay(passes)
+        with pytest.raises(YettError, match="passes"):
+            yett.replay(MODEL, "never-read.csv", device=device, passes=passes)
     assert_judged_by(device.replay().verdicts, MODEL, RECORDS)
 
 
@@ -201,11 +205,37 @@ def test_a_bad_link_changes_no_verdict(board, link):
 def test_a_reset_forgets_the_set_and_brings_the_dram_up_again(board, device):
     device.upload(RECORDS)
     board.reset()
-    with pytest.raises(DeviceError, match=r"was reset|no whole set"):
+    with pytest.raises(DeviceError, match="was reset"):
         for _ in range(10):
             device.replay()
     dram = device.status().dram
     assert (dram.state, dram.set) == ("ready", None)
+
+
+def test_naming_the_model_again_after_a_reset_loads_it(board, device):
+    board.reset()
+    with connect(board.serial) as onlooker:
+        assert any(onlooker.status().live_version == 0 for _ in range(100))
+    assert device.use(MODEL) == device.status().live_version == 1
+    assert_judges_as(device, MODEL, 7)
+
+
+def test_a_swap_between_passes_is_not_blamed_on_the_dram(device):
+    device.upload(RECORDS[:1])
+    other = random_lattice(9, 2, steps=4)
+    with pytest.raises(DeviceError, match="swapped between two passes"):
+        device.replay(2, lambda _: device.use(other))
+
+
+def test_a_host_never_gets_the_verdicts_of_anothers_set_for_its_own(board, device):
+    device.upload(RECORDS)
+    device.release()
+    with connect(board.serial) as other:
+        other.use(MODEL)
+        other.upload(RECORDS[:30])
+    device.use(MODEL)
+    with pytest.raises(DeviceError, match="another host has replaced the set"):
+        device.replay()
 
 
 @pytest.mark.full

@@ -29,10 +29,11 @@ def test_every_input_reads_a_port_that_it_can_reach(features, lattices, rank, re
         assert column in ports[reachable_ports(lattice, axis)[:reach]]
 
 
-def test_a_record_as_wide_as_the_ports_keeps_its_order():
-    records = noise(PORTS)
-    ports, _ = choose_wiring(records, records[:, 30] > 50, LatticeOptions())
-    assert ports.tolist() == list(range(PORTS))
+@pytest.mark.parametrize("features", [3, 14, 40, PORTS])
+def test_a_record_that_fits_the_ports_keeps_its_order_whatever_is_learnt(features):
+    records = noise(features)
+    ports, _ = choose_wiring(records, records[:, -1] > 50, LatticeOptions(lattices=16, reach=2))
+    assert ports.tolist() == (list(range(features)) * PORTS)[:PORTS]
 
 
 @pytest.mark.parametrize("features", [20, 128])

@@ -14,9 +14,8 @@ import serial
 
 from yett.device.links import BURST_WORDS, Answer, Link, swap_bytes
 from yett_models.errors import DeviceError
-from yett_soc.protocol import Address
+from yett_soc.protocol import BAUD, Address
 
-DEFAULT_BAUD = 1_000_000
 MAX_BAUD = 100_000_000
 BITS_PER_BYTE = 10
 
@@ -35,7 +34,7 @@ class UartLink(Link):
     # One wrong byte spoils a message, so a noisy line needs short ones.
     message_words = (48, 2 * BURST_WORDS)
 
-    def __init__(self, path: str, baud: int = DEFAULT_BAUD) -> None:
+    def __init__(self, path: str, baud: int = BAUD) -> None:
         self.name = f"serial://{path}"
         self._byte_seconds = BITS_PER_BYTE / baud
         self._tickets = count()
