@@ -30,6 +30,8 @@ from yett_soc.parts import ECP5_5G_85F
 ACCURACY = 0.999
 AIM_MHZ = 400
 
+# It is small enough for the slower router, which gives better timing.
+_PLACER = ("--placer", "static")
 _TOP = "BDTTop"
 _UNITS = ("Constants", "Split", "Types", "Tree", "AddReduce", "Arrays0", "BDT", _TOP)
 _DRIVER = Path(__file__).with_suffix(".cpp")
@@ -41,11 +43,11 @@ class Simulated(NamedTuple):
     latency_cycles: int
 
 
-def figures(train: Dataset, test: Dataset, **routing: Any) -> dict[str, float]:
+def figures(train: Dataset, test: Dataset) -> dict[str, float]:
     """Shallow forests clock faster and deep ones are smaller, so this routes one of each depth.
-    It gives the fastest, and the one with fewest LUTs. `routing` goes to `route_module`."""
+    It gives the fastest, and the one with fewest LUTs."""
     check_tools()
-    runs = [measure(forest, test, **routing) for forest in smallest_forests(train, ACCURACY)]
+    runs = [measure(forest, test) for forest in smallest_forests(train, ACCURACY)]
     chosen = {
         "peer": max(runs, key=lambda run: run["records_per_s"]),
         "peer_smallest": min(runs, key=lambda run: run["lut"]),
@@ -58,7 +60,7 @@ def check_tools() -> None:
         raise ToolError("the frozen peer needs conifer, da4ml and GHDL; run `make peers`")
 
 
-def measure(forest: Forest, test: Dataset, **routing: Any) -> dict[str, float]:
+def measure(forest: Forest, test: Dataset) -> dict[str, float]:
     rows = inputs(test, forest.bits)
     start = time.perf_counter()
     verilog = convert(forest)
@@ -69,7 +71,7 @@ def measure(forest: Forest, test: Dataset, **routing: Any) -> dict[str, float]:
 
     widths = {"X": rows.shape[1] * forest.bits, "X_vld": 1, "y": forest.bits, "y_vld": 1}
     ports = [Port(n, "input" if n[0] == "X" else "output", bits, "") for n, bits in widths.items()]
-    routed = route_module(verilog, _TOP, "clk", ports, ECP5_5G_85F, **{"mhz": AIM_MHZ} | routing)
+    routed = route_module(verilog, _TOP, "clk", ports, ECP5_5G_85F, mhz=AIM_MHZ, options=_PLACER)
     mhz = routed.clock.achieved_mhz
     return {
         "accuracy": float(np.mean((simulated.scores > 0) == test.attack)),
