@@ -17,7 +17,7 @@ from migen import Cat, ClockDomain, Instance, Signal
 from yett_gateware.export.verilog import Port
 from yett_gateware.pipeline import Pipelined
 from yett_gateware.verilog_text import without_comments
-from yett_soc import routing, synthesis, tools
+from yett_soc import block_registers, routing, synthesis, tools
 from yett_soc.cache import cached
 from yett_soc.parts import Part
 from yett_soc.routing import Clock, Routed
@@ -101,7 +101,7 @@ def route_module(
                 (work / file).write_text(text)
             pack = ["routed.config", "top.bit"]
             steps: dict[str, Callable[[], object]] = {
-                "synthesis": lambda: synthesis.synthesise(work, list(files), "harness"),
+                "synthesis": lambda: _synthesise(work, list(files)),
                 "routing": lambda: routing.place_and_route(work, part, "pins.lpf", seed, options),
                 "packing": lambda: synthesis.run_program("ecppack", pack, "packing", work),
             }
@@ -110,10 +110,16 @@ def route_module(
             for file in ("report.json", "routing.log"):
                 shutil.copy(work / file, products)
 
-    recipe = [Path(file or "").read_text() for file in (synthesis.__file__, routing.__file__)]
+    modules = (synthesis, block_registers, routing)
+    recipe = [Path(module.__file__ or "").read_text() for module in modules]
     versions = map(version, tools.BITSTREAM_PACKAGES)
     inputs = [*files.values(), repr(part), str(seed), *options, *recipe, *versions]
     folder = cached("routed", inputs, build)
     routed = Routed.read(folder / "report.json")
     (reached,) = routed.clocks.values()
     return RoutedModule(reached, routed.used, json.loads((folder / "seconds.json").read_text()))
+
+
+def _synthesise(work: Path, sources: list[str]) -> None:
+    synthesis.synthesise(work, sources, "harness")
+    block_registers.use_block_registers(work / "netlist.json", "harness")

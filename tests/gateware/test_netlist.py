@@ -22,8 +22,9 @@ pytestmark = pytest.mark.full
     ],
     ids=["folded", "unrolled"],
 )
-def test_the_synthesised_core_equals_the_reference(capacity, stream, multipliers):
-    bench = CoreBench(stream(capacity), synthesise=True)
+@pytest.mark.parametrize("block_registers", [False, True], ids=["as inferred", "block registers"])
+def test_the_synthesised_core_equals_the_reference(capacity, stream, multipliers, block_registers):
+    bench = CoreBench(stream(capacity), synthesise=True, block_registers=block_registers)
     # The calibrators take none, and each interpolation step takes one.
     assert bench.cells["MULT18X18D"] == multipliers
     assert bench.cells["DP16KD"] >= capacity.parallelism * capacity.rank

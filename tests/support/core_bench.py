@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
 
 
 class CoreBench:
-    def __init__(self, core, synthesise=False):
+    def __init__(self, core, synthesise=False, block_registers=False):
         self.latency = core.latency
         self._lanes = len(core.source.attack)
         self._beat_codes = len(core.sink.data) // 16
@@ -53,7 +53,7 @@ class CoreBench:
         self.verilog = source = module.verilog("core")
         flags = "--cc --exe --build -j 2 --top-module core -CFLAGS -fPIC -LDFLAGS -shared"
         if synthesise:
-            source, self.cells = synthesised(source)
+            source, self.cells = synthesised(source, block_registers)
             flags += " -Wno-fatal --no-timing"
 
         def build(folder):
