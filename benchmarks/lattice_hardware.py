@@ -19,7 +19,7 @@ from yett_soc.boards.catalogue import BOARDS, Design
 
 SIMPLEX = LatticeCapacity(lattices=16, parallelism=16, features=41, hypercube=False, reach=2)
 LANES = 2
-HYPERCUBE = LatticeCapacity(lattices=32, parallelism=8, features=41, steps=512, simplex=False)
+HYPERCUBE = LatticeCapacity(lattices=32, parallelism=8, features=41, steps=256, simplex=False)
 HYPERCUBE_BEAT_BITS = 256
 
 _AIM_MHZ = 200

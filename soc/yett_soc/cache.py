@@ -14,6 +14,9 @@ from platformdirs import user_cache_path
 from yett_models.errors import ToolError
 
 _LOG_LINES = 15
+_WATCH_SECONDS = 1.0
+
+Watch = Callable[[], None]
 
 
 def cache_folder() -> Path:
@@ -43,8 +46,11 @@ def cached(kind: str, inputs: Iterable[str | bytes], build: Callable[[Path], Non
     return folder
 
 
-def run_tool(command: Sequence[str | Path], purpose: str, folder: Path) -> None:
-    """Run a build step quietly. An interruption ends everything that it started."""
+def run_tool(
+    command: Sequence[str | Path], purpose: str, folder: Path, watch: Watch = lambda: None
+) -> None:
+    """Run a build step quietly, and call `watch` now and then. An interruption, or an exception
+    from `watch`, ends everything that it started."""
     # An enclosing make's job server does not reach here, and its flags do not apply.
     environment = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
     # A compiler that is killed leaves its temporary files, so they go where the build's do.
@@ -61,7 +67,12 @@ def run_tool(command: Sequence[str | Path], purpose: str, folder: Path) -> None:
         start_new_session=True,
     ) as process:
         try:
-            output = process.communicate()[0]
+            output = None
+            while output is None:
+                try:
+                    output = process.communicate(timeout=_WATCH_SECONDS)[0]
+                except subprocess.TimeoutExpired:
+                    watch()
         except BaseException:
             os.killpg(process.pid, signal.SIGKILL)
             raise

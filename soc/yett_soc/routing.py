@@ -1,6 +1,7 @@
 """Place-and-route with strict timing, and what nextpnr reports of it."""
 
 import json
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +11,18 @@ from yett_models.errors import ToolError
 from yett_soc.parts import Part
 from yett_soc.synthesis import run_program
 
-# nextpnr's defaults lay half as much wire again, and take hours on a design that fills the part.
+# nextpnr's defaults lay half as much wire again, and take far longer on a design this full.
 FOR_LARGE_DESIGNS = ("--placer", "static", "--router", "router2")
 
 _CELLS = {"lut": "TRELLIS_COMB", "ff": "TRELLIS_FF", "bram": "DP16KD", "dsp": "MULT18X18D"}
+# The static placer takes about 550 steps. It never ends if it cannot part twin block RAMs.
+_MOST_PLACER_STEPS = 800
+
+logger = logging.getLogger(__name__)
+
+
+class _PlacerStuck(Exception):
+    pass
 
 
 class Clock(NamedTuple):
@@ -60,8 +69,19 @@ def place_and_route(
     files = ["--json", "netlist.json", "--lpf", constraints, "--textcfg", "routed.config"]
     options = ["--quiet", "--log", "routing.log", "--report", report.name, "--seed", str(seed)]
     arguments = [*part.nextpnr, *files, *options, *tuning]
+    log = folder / "routing.log"
+    log.write_bytes(b"")
+
+    def watch() -> None:
+        if f"iter={_MOST_PLACER_STEPS} steplen".encode() in log.read_bytes():
+            raise _PlacerStuck
+
     try:
-        run_program("nextpnr_ecp5", arguments, "place-and-route", folder)
+        run_program("nextpnr_ecp5", arguments, "place-and-route", folder, watch)
+    except _PlacerStuck:
+        logger.info("the quick placer does not settle on this design; trying the slower one")
+        other = ["heap" if option == "static" else option for option in tuning]
+        return place_and_route(folder, part, constraints, seed, other)
     except ToolError:
         if not report.exists() or Routed.read(report).margin >= 0:
             raise

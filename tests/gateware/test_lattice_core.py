@@ -18,10 +18,10 @@ from yett_models.lattice.wiring import reachable_ports
 
 FOLDED = LatticeCapacity(lattices=12, parallelism=3, features=131, steps=100)
 UNROLLED = LatticeCapacity(lattices=16, parallelism=16, hypercube=False)
-GATHERED = LatticeCapacity(lattices=3, parallelism=3, rank=3, features=200)
+GATHERED = LatticeCapacity(lattices=3, parallelism=3, rank=3, features=200, reach=7)
 LARGEST = LatticeCapacity(lattices=128, rank=6)
 SMALLEST = LatticeCapacity(lattices=2, rank=2, features=1, steps=2, simplex=False)
-TWO_LANES = LatticeCapacity(lattices=3, parallelism=3, steps=77, reach=3)
+TWO_LANES = LatticeCapacity(lattices=3, parallelism=3, steps=77, reach=2)
 LONG_BEATS = LatticeCapacity(lattices=8, parallelism=2, features=70, steps=100)
 CORES = [FOLDED, UNROLLED, GATHERED, LARGEST, SMALLEST, TWO_LANES, LONG_BEATS]
 NAMES = ["folded", "unrolled", "gathered", "largest", "smallest", "two lanes", "long beats"]
@@ -135,9 +135,9 @@ def test_each_lane_takes_a_record_every_cycle_while_the_other_bank_loads(capacit
 @pytest.mark.parametrize("capacity", [FOLDED, UNROLLED, GATHERED], ids=NAMES[:3])
 def test_a_record_right_behind_a_write_sees_it(capacity):
     """The first stage to read a model is its wiring, so that is written last."""
-    old = random_lattice(1, 1, rank=2)
+    old = random_lattice(1, 1, rank=2, reach=2)
     integer = old.parameters.integer
-    port = reachable_ports(0, 0)[reachable_ports(0, 0).index(integer.column[0, 0]) - 1]
+    (port,) = set(reachable_ports(0, 0, 2)) - {integer.column[0, 0]}
     moved = replace(integer, column=np.array([[port, integer.column[0, 1]]], np.int32))
     new = replace(old, parameters=replace(old.parameters, integer=moved))
     source = port_choices(moved)[0, 0] if capacity.unrolled else port
@@ -201,7 +201,7 @@ def test_writes_past_the_core_are_refused_and_change_nothing():
         (FOLDED, random_lattice(1, 12, steps=1024), "steps per calibrator .* --steps 100"),
         (UNROLLED, random_lattice(1, interpolation="hypercube"), "hypercube interpolation"),
         (UNROLLED, random_lattice(1, any_wiring=True), "wiring"),
-        (TWO_LANES, random_lattice(1, 3, reach=4), "4 ports per input .* --reach 3"),
+        (TWO_LANES, random_lattice(1, 3, reach=4), "4 ports per input .* --reach 2"),
     ],
 )
 def test_a_model_that_does_not_fit_is_told_which_limit_it_exceeds(capacity, model, message):

@@ -3,6 +3,8 @@
 Each has `codes[lane][unit][axis]`, which holds a turn's codes at stage `latency`.
 """
 
+from functools import cache
+
 from litex.soc.interconnect import stream
 from migen import Array, Cat, If, Mux, Signal, bits_for, log2_int
 
@@ -114,17 +116,22 @@ class PortSwitch(Pipelined):
     """The unrolled core's front end: all ports in one beat, and a small multiplexer per input."""
 
     latency = 3
+    _FEW_PORTS = 2
 
     def __init__(self, sink: stream.Endpoint, store: Store, turn: Turn) -> None:
         self.comb += [sink.ready.eq(1), turn.final[0].eq(1)]
         self.sync += [turn.valid[0].eq(sink.valid), turn.bank[0].eq(sink.bank)]
         reach = store.capacity.reach
-        ports = [self.delay(self.wire(code), 3) for code in _codes(sink.data)]
+        ports = [self.delay(self.wire(code), 2) for code in _codes(sink.data)]
+        # A port's inputs lie all over the chip. Where they are few, each gets a register halfway.
+        onward = self.copy if reach <= self._FEW_PORTS else cache(self.register)
 
         def code(lane: int, unit: int, axis: int) -> Signal:
             field = store.units[unit].input_field
             choice = field(axis, InputField.SOURCE, bits_for(reach - 1), stage=2)
-            offered = Array(ports[lane * PORTS + p] for p in reachable_ports(unit, axis, reach))
+            offered = Array(
+                onward(ports[lane * PORTS + port]) for port in reachable_ports(unit, axis, reach)
+            )
             return self.register(offered[choice], CODE_BITS, "code")
 
         self.codes = [

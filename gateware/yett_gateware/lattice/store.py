@@ -1,5 +1,7 @@
 """How the stages of the lattice core reach the model's parameters."""
 
+from typing import Any
+
 from litex.gen import LiteXModule
 from litex.soc.interconnect import stream
 from migen import Array, Cat, If, Signal, bits_for
@@ -20,6 +22,10 @@ from yett_gateware.memory import BankedMemory, BankedRegister, Write
 from yett_gateware.pipeline import DelayLine, Pipelined, Shape, Value, signed
 from yett_models.lattice.wiring import PORTS
 from yett_models.verdicts import SCORE_BITS
+
+# More units than this fill the chip, and writes reach them through a relay for each few.
+_MOST_DIRECT_UNITS = 8
+_UNITS_PER_RELAY = 4
 
 
 class Turn(LiteXModule):
@@ -63,14 +69,31 @@ class Store(Pipelined):
 
         needed = self.register(offset[: bits_for(max(sizes.values()) - 1)], name="offset")
         bank, data = self.delay(load.bank, 2), self.delay(load.data, 2)
-        write = Write(self.register(taken & exists, 1), *map(self.register, (bank, needed, data)))
+        write: Any = Write(
+            self.register(taken & exists, 1), *map(self.register, (bank, needed, data))
+        )
         block, axis, unit = map(self.register, (block, axis, unit))
+        write, block, axis, unit = zip(*self._for_each_unit(write, block, axis, unit), strict=True)
         self.units = [
-            UnitStore(capacity, write.where(unit == index), block, axis, turn)
+            UnitStore(
+                capacity, write[index].where(unit[index] == index), block[index], axis[index], turn
+            )
             for index in range(capacity.parallelism)
         ]
         self.submodules += self.units
         self._settings = self.units[0].writes(Block.SETTINGS)
+
+    def _for_each_unit(self, write: Write, *place: Value) -> list[tuple[Any, ...]]:
+        """A write and its place, as each unit gets them."""
+        units = self.capacity.parallelism
+        if units <= _MOST_DIRECT_UNITS:
+            return [(write, *place)] * units
+        self.latency += 1
+        relays = [
+            (Write(*map(self.copy, vars(write).values())), *map(self.copy, place))
+            for _ in range(0, units, _UNITS_PER_RELAY)
+        ]
+        return [relays[index // _UNITS_PER_RELAY] for index in range(units)]
 
     def setting(self, offset: int, bits: int, bank: Value) -> Signal:
         """A setting of the given bank, with no delay."""

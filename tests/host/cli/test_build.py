@@ -24,16 +24,22 @@ class Tools:
     def __init__(self):
         self.cells, self.rates, self.sys_constraint = Counter(LUT4=9000), [(80, 130)], 75.0
         self.seeds, self.other_failure = [], None
+        self.placers, self.placer_steps = [], 560
 
     def generate(self, design, work):
         for name in ("cpu.v", "top.v", "top.lpf", "csr.csv", "rom.init"):
             (work / name).write_text(repr(design))
 
-    def run(self, program, arguments, purpose, folder):
+    def run(self, program, arguments, purpose, folder, watch=None):
         if program == "ecppack":
             (folder / "top.bit").write_text(f"seed {self.seeds[-1]}")
             return
         assert "--timing-allow-fail" not in arguments
+        self.placers.append(arguments[arguments.index("--placer") + 1])
+        if self.placers[-1] == "static":
+            for step in range(self.placer_steps):
+                (folder / "routing.log").write_text(f"Info: iter={step} steplen=1.9 a=260.8\n")
+                watch()
         self.seeds.append(int(arguments[arguments.index("--seed") + 1]))
         system, ethernet = self.rates[self.seeds[-1] - 1]
         used = {"TRELLIS_COMB": 9100, "TRELLIS_FF": 5000, "DP16KD": 170, "MULT18X18D": 19}
@@ -75,6 +81,13 @@ def stand_ins(monkeypatch, cache):
     for module in (synthesis, routing):
         monkeypatch.setattr(module, "run_program", stand_ins.run)
     return stand_ins
+
+
+@pytest.mark.parametrize(("steps", "placers"), [(560, ["static"]), (10**4, ["static", "heap"])])
+def test_a_placer_that_never_settles_gives_way_to_the_other(yett, stand_ins, steps, placers):
+    stand_ins.placer_steps = steps
+    assert yett(f"{BUILD} --json").json["timing_met"]
+    assert stand_ins.placers == placers
 
 
 def test_seeds_are_tried_until_every_clock_meets_timing(yett, stand_ins):
