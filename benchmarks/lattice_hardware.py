@@ -40,9 +40,9 @@ def figures(data: Path) -> Figures:
         simplex
         | {"dsp_per_lane": simplex["dsp"] / LANES}
         | {f"hypercube32_{key}": value for key, value in hypercube.items()}
-        | _soc()
         | replay.figures(data)
         | frozen_peer.figures(train, test)
+        | _soc()
     )
 
 
