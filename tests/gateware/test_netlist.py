@@ -27,7 +27,11 @@ def test_the_synthesised_core_equals_the_reference(capacity, stream, multipliers
     bench = CoreBench(stream(capacity), synthesise=True, block_registers=block_registers)
     # The calibrators take none, and each interpolation step takes one.
     assert bench.cells["MULT18X18D"] == multipliers
-    assert bench.cells["DP16KD"] >= capacity.parallelism * capacity.rank
+    if block_registers:
+        # A folded core's tables span several blocks, so a multiplexer comes before their register.
+        assert bench.cells.get("DP16KD", 0) == (multipliers if capacity.unrolled else 0)
+    else:
+        assert bench.cells["DP16KD"] >= capacity.parallelism * capacity.rank
 
     steps, expected = [], []
     for turn in range(4):
