@@ -1,6 +1,7 @@
 """From a design to a bitstream that meets timing, or to an error that says why there is none."""
 
 import logging
+import re
 import shutil
 from collections import Counter
 from dataclasses import dataclass
@@ -42,10 +43,12 @@ def build_bitstream(design: Design, seeds: int) -> Build:
     build with more seeds goes on from where the last one stopped."""
     board, misses = design.board, []
     with generated(design) as work:
-        sources = [work / n for n in (*VERILOG, "top.lpf", "csr.csv")] + sorted(work.glob("*.init"))
+        sources = [work / n for n in (*VERILOG, "top.lpf")] + sorted(work.glob("*.init"))
         recipe = [Path(module.__file__ or "") for module in (synthesis, routing)]
         inputs = [repr(board.part), *_PACKING, *map(version, tools.BITSTREAM_PACKAGES)]
         inputs += [file.read_text() for file in (*sources, *recipe)]
+        # LiteX puts the time in this file's comments.
+        inputs.append(re.sub(r"(?m)^#.*", "", (work / "csr.csv").read_text()))
         for seed in range(1, seeds + 1):
             attempt = partial(_implement, design, seed, work)
             folder = cached("bitstreams", [*inputs, str(seed)], attempt)

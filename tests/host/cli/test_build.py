@@ -29,6 +29,7 @@ class Tools:
     def generate(self, design, work):
         for name in ("cpu.v", "top.v", "top.lpf", "csr.csv", "rom.init"):
             (work / name).write_text(repr(design))
+        (work / "csr.csv").write_text(f"# Differs on every run, as LiteX's does: {work}\n{design}")
 
     def run(self, program, arguments, purpose, folder, watch=None):
         if program == "ecppack":
