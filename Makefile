@@ -29,9 +29,10 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry models gateware soc host
 
 test: lint
-	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m "not full"
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m "not full" --timeout 600
 
 test-full: lint peers
 	$(BIN)/pytest -n $(WORKERS) --dist loadfile

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def addresses(request):
     command = [sys.executable, "-m", "yett", "sim", "--profile", profile, "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as board:
         try:
-            yield json.loads("".join(iter(board.stdout.readline, "}\n")) + "}")
+            yield json.loads("".join(takewhile(lambda line: line != "}\n", board.stdout)) + "}")
         finally:
             board.terminate()
 
