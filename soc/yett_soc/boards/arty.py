@@ -5,16 +5,12 @@ from liteeth.phy.mii import LiteEthPHYMII
 from litex.build.generic_platform import GenericPlatform
 from litex.gen import LiteXModule
 from litex.soc.cores.clock import S7PLL
-from litex.soc.cores.uart import RS232PHY
 from litex.soc.interconnect import stream
 from litex_boards.platforms import digilent_arty
 from migen import ClockDomain, If, Record, Signal
 
+from yett_soc.boards.assembly import assemble
 from yett_soc.boards.catalogue import Design
-from yett_soc.boards.ecpix5 import Discard
-from yett_soc.boards.lights import Lights
-from yett_soc.bridges import EthernetBridge, UartBridge
-from yett_soc.protocol import BAUD
 from yett_soc.soc import YettSoC
 
 _OSCILLATOR_HZ = 100e6
@@ -56,23 +52,11 @@ def board_soc(design: Design) -> YettSoC:
     clock_hz, ethernet_hz = design.board.clock_hz, design.board.ethernet_hz
     platform = digilent_arty.Platform(variant="a7-100")
     ethernet = MiiPhy(platform.request("eth_clocks"), platform.request("eth"))
-    serial, console = RS232PHY(platform.request("serial"), clock_hz, BAUD), Discard()
-    soc = YettSoC(
-        platform,
-        clock_hz,
-        design.profile,
-        ethernet=EthernetBridge(ethernet, design.mac, design.ip, clock_hz),
-        serial=UartBridge(serial, clock_hz // 10),
-        console_phy=console,
-        debug=False,
-    )
-    soc.submodules += ethernet, serial, console
-    soc.crg = Clocks(platform, clock_hz, ethernet_hz)
+    soc = assemble(design, platform, Clocks(platform, clock_hz, ethernet_hz), ethernet)
     phy_clocks = (ethernet.crg.cd_eth_rx.clk, ethernet.crg.cd_eth_tx.clk)
     for clock in phy_clocks:
         platform.add_period_constraint(clock, 1e9 / ethernet_hz)
     platform.add_false_path_constraints(soc.crg.cd_sys.clk, *phy_clocks)
-    soc.lights = Lights(soc, clock_hz)
     for index, lit in enumerate(soc.lights.lit):
         soc.comb += platform.request("user_led", index).eq(lit)
     return soc

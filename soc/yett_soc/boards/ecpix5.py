@@ -5,17 +5,13 @@ from liteeth.phy.ecp5rgmii import LiteEthPHYRGMII
 from litex.build.generic_platform import GenericPlatform
 from litex.gen import LiteXModule
 from litex.soc.cores.clock import ECP5PLL
-from litex.soc.cores.uart import RS232PHY
-from litex.soc.interconnect import stream
 from litex_boards.platforms import lambdaconcept_ecpix5
 from migen import ClockDomain, If, Instance, Memory, Signal
 from migen.genlib.resetsync import AsyncResetSynchronizer
 
+from yett_soc.boards.assembly import assemble
 from yett_soc.boards.catalogue import Design
-from yett_soc.boards.lights import Lights
-from yett_soc.bridges import EthernetBridge, UartBridge
 from yett_soc.dram import Dram, Ecpix5Chip
-from yett_soc.protocol import BAUD
 from yett_soc.soc import YettSoC
 
 _OSCILLATOR_HZ = 100e6
@@ -63,34 +59,14 @@ class Clocks(LiteXModule):
         ]
 
 
-class Discard(LiteXModule):
-    """A console that takes every byte at once, since UARTBone has the only serial port."""
-
-    def __init__(self) -> None:
-        self.sink, self.source = stream.Endpoint([("data", 8)]), stream.Endpoint([("data", 8)])
-        self.comb += self.sink.ready.eq(1)
-
-
 def board_soc(design: Design) -> YettSoC:
     clock_hz = design.board.clock_hz
     platform = lambdaconcept_ecpix5.Platform(device=design.board.part.name.split("-")[1])
     # The board's PHY delays its receive clock itself.
     ethernet = LiteEthPHYRGMII(platform.request("eth_clocks"), platform.request("eth"), rx_delay=0)
-    serial, console = RS232PHY(platform.request("serial"), clock_hz, BAUD), Discard()
     ddr = ECP5DDRPHY(platform.request("ddram"), clock_hz)
-    soc = YettSoC(
-        platform,
-        clock_hz,
-        design.profile,
-        ethernet=EthernetBridge(ethernet, design.mac, design.ip, clock_hz),
-        serial=UartBridge(serial, clock_hz // 10),
-        console_phy=console,
-        debug=False,
-        dram=Dram(ddr, Ecpix5Chip(clock_hz), clock_hz),
-    )
-    soc.submodules += ethernet, serial, console
-    soc.crg = Clocks(platform, clock_hz, ddr.init)
-    soc.lights = Lights(soc, clock_hz)
+    dram = Dram(ddr, Ecpix5Chip(clock_hz), clock_hz)
+    soc = assemble(design, platform, Clocks(platform, clock_hz, ddr.init), ethernet, dram)
     for index, lit in enumerate(soc.lights.lit):
         led = platform.request("rgb_led", index)
         soc.comb += [led.r.eq(1), led.g.eq(~lit), led.b.eq(1)]
