@@ -2,10 +2,20 @@
 
 import re
 
+_LOGIC = r"(?ms)(^assign .*?;\n|^always @\(\*\) begin$.*?^end\n)"
+
 
 def without_comments(verilog: str) -> str:
     """LiteX's comments hold the date, and a Git revision."""
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?s)//[^\n]*|/\*.*?\*/", "", verilog)).lstrip()
+
+
+def with_sorted_logic(verilog: str) -> str:
+    """LiteX orders combinational statements by hash, which depends on what else the process has
+    built. Their order has no meaning."""
+    logic, edge, clocked = verilog.partition("always @(posedge")
+    head, *rest = re.split(_LOGIC, logic)
+    return "".join([head, *sorted(rest[::2]), "\n", edge, clocked])
 
 
 def with_blocking_logic(verilog: str) -> str:

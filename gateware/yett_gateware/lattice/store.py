@@ -1,6 +1,6 @@
 """How the stages of the lattice core reach the model's parameters."""
 
-from typing import Any
+from typing import NamedTuple
 
 from litex.gen import LiteXModule
 from litex.soc.interconnect import stream
@@ -38,6 +38,15 @@ class Turn(LiteXModule):
         self.fold = DelayLine(Signal(max=max(capacity.folds, 2), name="fold"))
 
 
+class Addressed(NamedTuple):
+    """A write, and the place that it is for."""
+
+    write: Write
+    block: Value
+    axis: Value
+    unit: Value
+
+
 class Store(Pipelined):
     """Checks the load port's addresses, and hands each write to the settings or to a unit.
 
@@ -69,28 +78,23 @@ class Store(Pipelined):
 
         needed = self.register(offset[: bits_for(max(sizes.values()) - 1)], name="offset")
         bank, data = self.delay(load.bank, 2), self.delay(load.data, 2)
-        write: Any = Write(
-            self.register(taken & exists, 1), *map(self.register, (bank, needed, data))
-        )
-        block, axis, unit = map(self.register, (block, axis, unit))
-        write, block, axis, unit = zip(*self._for_each_unit(write, block, axis, unit), strict=True)
+        write = Write(self.register(taken & exists, 1), *map(self.register, (bank, needed, data)))
+        addressed = Addressed(write, *map(self.register, (block, axis, unit)))
         self.units = [
-            UnitStore(
-                capacity, write[index].where(unit[index] == index), block[index], axis[index], turn
-            )
-            for index in range(capacity.parallelism)
+            UnitStore(capacity, own.write.where(own.unit == index), own.block, own.axis, turn)
+            for index, own in enumerate(self._for_each_unit(addressed))
         ]
         self.submodules += self.units
         self._settings = self.units[0].writes(Block.SETTINGS)
 
-    def _for_each_unit(self, write: Write, *place: Value) -> list[tuple[Any, ...]]:
-        """A write and its place, as each unit gets them."""
+    def _for_each_unit(self, addressed: Addressed) -> list[Addressed]:
         units = self.capacity.parallelism
         if units <= _MOST_DIRECT_UNITS:
-            return [(write, *place)] * units
+            return [addressed] * units
         self.latency += 1
+        write, *place = addressed
         relays = [
-            (Write(*map(self.copy, vars(write).values())), *map(self.copy, place))
+            Addressed(Write(*map(self.copy, vars(write).values())), *map(self.copy, place))
             for _ in range(0, units, _UNITS_PER_RELAY)
         ]
         return [relays[index // _UNITS_PER_RELAY] for index in range(units)]
