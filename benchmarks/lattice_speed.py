@@ -8,9 +8,10 @@ from typing import cast
 
 import numpy as np
 
+from benchmarks.cores import simulate_core
 from benchmarks.links import link_figures
 from benchmarks.measure import best_seconds, run_yett
-from tests.support.core_bench import CoreBench, Judge, Load
+from tests.support.core_bench import CoreBench
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_models.codes import Codes
 from yett_models.data import read_dataset
@@ -52,12 +53,7 @@ def _core(model: Model, records: Codes) -> dict[str, float]:
         raise RuntimeError(misfit)
     rows = records[:_CORE_RECORDS]
     bench = CoreBench(capacity.build_wide())
-    outcome = bench.run(Load(0, capacity.image(model)), Judge(0, rows[:, lattice.ports]))
-    return {
-        "core_mismatches": int((outcome.score != model.judge(rows).score).sum()),
-        "records_per_cycle": (len(rows) - 1) / int(outcome.left[-1] - outcome.left[0]),
-        "latency_cycles": int((outcome.left - outcome.entered).max()),
-    }
+    return simulate_core(bench, capacity.image(model), rows[:, lattice.ports], model.judge(rows))
 
 
 def _commands(model: Path, table: Path, folder: Path) -> dict[str, float]:

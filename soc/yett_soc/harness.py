@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from importlib.metadata import version
 from operator import xor
 from pathlib import Path
 from timeit import timeit
@@ -17,7 +16,7 @@ from migen import Cat, ClockDomain, Instance, Signal
 from yett_gateware.export.verilog import Port
 from yett_gateware.pipeline import Pipelined
 from yett_gateware.verilog_text import without_comments
-from yett_soc import block_registers, routing, synthesis, tools
+from yett_soc import block_registers, routing, synthesis
 from yett_soc.cache import cached
 from yett_soc.parts import Part
 from yett_soc.routing import Clock, Routed
@@ -99,22 +98,19 @@ def route_module(
             work = Path(name)
             for file, text in (files | {"pins.lpf": ""}).items():
                 (work / file).write_text(text)
-            pack = ["routed.config", "top.bit"]
             steps: dict[str, Callable[[], object]] = {
                 "synthesis": lambda: _synthesise(work, list(files)),
                 "routing": lambda: routing.place_and_route(work, part, "pins.lpf", seed, options),
-                "packing": lambda: synthesis.run_program("ecppack", pack, "packing", work),
+                "packing": lambda: routing.pack(work),
             }
             seconds = {name: timeit(step, number=1) for name, step in steps.items()}
             (products / "seconds.json").write_text(json.dumps(seconds))
             for file in ("report.json", "routing.log"):
                 shutil.copy(work / file, products)
 
-    modules = (synthesis, block_registers, routing)
-    recipe = [Path(module.__file__ or "").read_text() for module in modules]
-    versions = map(version, tools.BITSTREAM_PACKAGES)
-    inputs = [*files.values(), repr(part), str(seed), *options, *recipe, *versions]
-    folder = cached("routed", inputs, build)
+    recipe = routing.recipe(list(files), "harness", part, "pins.lpf", seed, options)
+    moves = Path(block_registers.__file__).read_text()
+    folder = cached("routed", [*files.values(), *recipe, moves], build)
     routed = Routed.read(folder / "report.json")
     (reached,) = routed.clocks.values()
     return RoutedModule(reached, routed.used, json.loads((folder / "seconds.json").read_text()))

@@ -4,16 +4,19 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from yett_models.errors import ToolError
 from yett_soc.parts import Part
-from yett_soc.synthesis import run_program
+from yett_soc.synthesis import run_program, script
+from yett_soc.tools import BITSTREAM_PACKAGES
 
 # nextpnr's defaults lay half as much wire again, and take far longer on a design this full.
 FOR_LARGE_DESIGNS = ("--placer", "static", "--router", "router2")
 
+_PACKING = ("--compress", "routed.config", "top.bit")
 _CELLS = {"lut": "TRELLIS_COMB", "ff": "TRELLIS_FF", "bram": "DP16KD", "dsp": "MULT18X18D"}
 # The static placer takes about 550 steps. It never ends if it cannot part twin block RAMs.
 _MOST_PLACER_STEPS = 800
@@ -66,9 +69,7 @@ def place_and_route(
     in the result's `margin`; any other failure, such as a hold time's, raises `ToolError`."""
     report = folder / "report.json"
     report.unlink(missing_ok=True)
-    files = ["--json", "netlist.json", "--lpf", constraints, "--textcfg", "routed.config"]
-    options = ["--quiet", "--log", "routing.log", "--report", report.name, "--seed", str(seed)]
-    arguments = [*part.nextpnr, *files, *options, *tuning]
+    arguments = _arguments(part, constraints, seed, tuning)
     log = folder / "routing.log"
     log.write_bytes(b"")
 
@@ -86,6 +87,25 @@ def place_and_route(
         if not report.exists() or Routed.read(report).margin >= 0:
             raise
     return Routed.read(report)
+
+
+def pack(folder: Path) -> None:
+    """Turn `routed.config` into `top.bit`."""
+    run_program("ecppack", _PACKING, "packing the bitstream", folder)
+
+
+def recipe(
+    sources: Sequence[str], top: str, part: Part, constraints: str, seed: int, tuning: Sequence[str]
+) -> list[str]:
+    """The commands and tools that turn sources into a bitstream, for a cache's key."""
+    commands = [script(sources, top), *_arguments(part, constraints, seed, tuning), *_PACKING]
+    return [*commands, *map(version, BITSTREAM_PACKAGES)]
+
+
+def _arguments(part: Part, constraints: str, seed: int, tuning: Sequence[str]) -> list[str]:
+    files = ["--json", "netlist.json", "--lpf", constraints, "--textcfg", "routed.config"]
+    options = ["--quiet", "--log", "routing.log", "--report", "report.json", "--seed", str(seed)]
+    return [*part.nextpnr, *files, *options, *tuning]
 
 
 def _path(paths: list[dict[str, Any]], clock: str) -> list[tuple[float, str]]:

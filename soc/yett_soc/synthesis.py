@@ -32,9 +32,8 @@ def run_program(
     run_tool([sys.executable, "-c", call, *arguments], purpose, folder, watch)
 
 
-def synthesise(folder: Path, sources: Sequence[str], top: str) -> Counter[str]:
-    """Map Verilog to the ECP5, as `netlist.json` and `netlist.v`, and count its cells by type."""
-    script = [
+def script(sources: Sequence[str], top: str) -> str:
+    steps = [
         f"read_verilog {' '.join(sources)}",
         f"hierarchy -top {top}",
         "proc",
@@ -42,8 +41,12 @@ def synthesise(folder: Path, sources: Sequence[str], top: str) -> Counter[str]:
         "setattr -set keep 1 a:keep %ci1:+$dff[Q] t:$dff %i",
         # Wide LUTs more than double the size of a multiplexer.
         f"synth_ecp5 -nowidelut -top {top} -json netlist.json",
-        "write_verilog -noattr netlist.v",
     ]
-    run_program("yosys", ["-q", "-p", "; ".join(script)], "synthesis", folder)
+    return "; ".join(steps)
+
+
+def synthesise(folder: Path, sources: Sequence[str], top: str) -> Counter[str]:
+    """Map Verilog to the ECP5, as `netlist.json`, and count its cells by type."""
+    run_program("yosys", ["-q", "-p", script(sources, top)], "synthesis", folder)
     cells = json.loads((folder / "netlist.json").read_text())["modules"][top]["cells"]
     return Counter(cell["type"] for cell in cells.values())

@@ -6,18 +6,16 @@ import shutil
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 from yett_models.errors import ToolError
-from yett_soc import routing, synthesis, tools
+from yett_soc import routing, synthesis
 from yett_soc.boards.catalogue import Board, Design
 from yett_soc.boards.fit import check_fit
 from yett_soc.boards.sources import VERILOG, generated
 from yett_soc.cache import cached
-from yett_soc.routing import Clock, Routed
+from yett_soc.routing import FOR_LARGE_DESIGNS, Clock, Routed
 
-_PACKING = ("--compress", "routed.config", "top.bit")
 _PATH_ENDS = 6
 
 logger = logging.getLogger(__name__)
@@ -44,14 +42,13 @@ def build_bitstream(design: Design, seeds: int) -> Build:
     board, misses = design.board, []
     with generated(design) as work:
         sources = [work / n for n in (*VERILOG, "top.lpf")] + sorted(work.glob("*.init"))
-        recipe = [Path(module.__file__ or "") for module in (synthesis, routing)]
-        inputs = [repr(board.part), *_PACKING, *map(version, tools.BITSTREAM_PACKAGES)]
-        inputs += [file.read_text() for file in (*sources, *recipe)]
+        inputs = [file.read_text() for file in sources]
         # LiteX puts the time in this file's comments.
         inputs.append(re.sub(r"(?m)^#.*", "", (work / "csr.csv").read_text()))
         for seed in range(1, seeds + 1):
             attempt = partial(_implement, design, seed, work)
-            folder = cached("bitstreams", [*inputs, str(seed)], attempt)
+            recipe = routing.recipe(VERILOG, "top", board.part, "top.lpf", seed, FOR_LARGE_DESIGNS)
+            folder = cached("bitstreams", [*inputs, *recipe], attempt)
             routed = Routed.read(folder / "report.json")
             if routed.margin >= 0:
                 clocks = named_clocks(routed, board)
@@ -68,9 +65,9 @@ def _implement(design: Design, seed: int, work: Path, products: Path) -> None:
         logger.info("building for %s: synthesis, which takes a few minutes", board.name)
         check_fit(_resources(synthesis.synthesise(work, VERILOG, "top")), design)
     logger.info("building for %s: place-and-route, with seed %d", board.name, seed)
-    routed = routing.place_and_route(work, board.part, "top.lpf", seed, routing.FOR_LARGE_DESIGNS)
+    routed = routing.place_and_route(work, board.part, "top.lpf", seed, FOR_LARGE_DESIGNS)
     if _tightest(routed, board)[1].margin >= 0:
-        synthesis.run_program("ecppack", _PACKING, "packing the bitstream", work)
+        routing.pack(work)
         shutil.copy(work / "top.bit", products)
     for name in ("csr.csv", "report.json", "routing.log"):
         shutil.copy(work / name, products)
