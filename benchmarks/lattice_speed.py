@@ -18,10 +18,10 @@ from yett_models.data import read_dataset
 from yett_models.dataset import Dataset
 from yett_models.lattice.keras_model import keras_inputs, keras_model
 from yett_models.lattice.parameters import LatticeParameters
-from yett_models.lattice.reference import THREADS
 from yett_models.lattice.tensorflow import load_tensorflow
 from yett_models.model import Model
 from yett_models.model_file import load_model
+from yett_models.threads import THREADS
 
 _UART_RECORDS = 50_000
 _CORE_RECORDS = 20_000

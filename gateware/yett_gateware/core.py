@@ -22,9 +22,14 @@ def verdict_layout(lanes: int = 1) -> list[tuple[str, int]]:
 
 def verdict_word(verdict: stream.Endpoint) -> Value:
     """A 32-bit word for each lane."""
-    gap = C(0, ATTACK_BIT - SCORE_BITS)
+    gap = C(0, ATTACK_BIT - SCORE_BITS - 1)
     return Cat(
-        Cat(verdict.score[lane * SCORE_BITS : (lane + 1) * SCORE_BITS], gap, verdict.attack[lane])
+        Cat(
+            verdict.score[lane * SCORE_BITS : (lane + 1) * SCORE_BITS],
+            verdict.attack[lane],
+            gap,
+            verdict.attack[lane],
+        )
         for lane in range(len(verdict.attack))
     )
 

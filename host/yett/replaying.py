@@ -17,7 +17,6 @@ from yett.summary import Summary
 from yett.timing import Timing
 from yett_models.codes import Codes
 from yett_models.model import Model
-from yett_models.verdicts import Verdicts
 
 Progress = Callable[[str, int, float], None]
 _Labels = list[tuple[int, pa.DictionaryArray | None]]
@@ -76,10 +75,10 @@ def replay(
         uploaded = device.upload(records, step("uploaded", len(records)))
         result = device.replay(passes, step("judged", passes * len(records)))
         seconds = time.perf_counter() - started
-        first, (score, attack, version) = 0, result.verdicts
+        first = 0
         for count, names in labels:
             rows = slice(first, first + count)
-            job.take(Verdicts(score[rows], attack[rows], version[rows]), names)
+            job.take(result.verdicts.take(rows), names)
             first += count
     return ReplaySummary(job.summary(benign, seconds), uploaded, passes, result.timing)
 

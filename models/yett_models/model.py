@@ -7,6 +7,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, ClassVar, Protocol, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from yett_models.codes import MAX_RECORD_CODES, Codes, Floats
@@ -17,7 +18,10 @@ from yett_models.verdicts import Verdicts
 Tensors = dict[str, NDArray[Any]]
 
 # Imported on demand, so that one engine never pays for another's libraries.
-ENGINES = {"lattice": "yett_models.lattice.parameters:LatticeParameters"}
+ENGINES = {
+    "lattice": "yett_models.lattice.parameters:LatticeParameters",
+    "knn": "yett_models.knn.parameters:KnnParameters",
+}
 
 
 class Parameters(Protocol):
@@ -25,11 +29,22 @@ class Parameters(Protocol):
 
     engine: ClassVar[str]
 
+    @property
+    def attacks(self) -> NDArray[np.bool_]:
+        """For each class that a verdict can name, whether it is an attack."""
+
+    @property
+    def detail_words(self) -> int:
+        """The words that follow a verdict's first."""
+
     def judge(self, records: Codes) -> Verdicts:
         """Run the integer reference."""
 
     def margin(self, score: NDArray[Any]) -> Floats:
-        """Integer scores in the float model's units, with the threshold at zero."""
+        """Integer scores in the float model's units, with any threshold at zero."""
+
+    def explain(self, verdicts: Verdicts) -> dict[str, NDArray[Any]]:
+        """The verdicts' details, as named columns."""
 
     def check(self, schema: Schema) -> None:
         """Raise `ModelError` unless these parameters can read the schema's records."""
@@ -50,8 +65,8 @@ def parameters_type(engine: str) -> type[Parameters]:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`classes` names the verdicts, benign first. `label` and `benign` say how the training
-    table marked its rows, so that a test table needs no flags."""
+    """`classes` names the verdicts. `label` and `benign` say how the training table marked its
+    rows, so that a test table needs no flags."""
 
     schema: Schema
     parameters: Parameters
@@ -65,11 +80,22 @@ class Model:
             raise ModelError(
                 f"a record holds 1 to {MAX_RECORD_CODES} codes, not {len(self.schema)}"
             )
+        if len(self.classes) != len(self.parameters.attacks):
+            raise ModelError(f"the model needs names for {len(self.parameters.attacks)} classes")
         self.parameters.check(self.schema)
 
     @property
     def engine(self) -> str:
         return self.parameters.engine
+
+    @property
+    def knows_attacks(self) -> bool:
+        """False for a plain classifier, trained on data with no benign class."""
+        return bool(self.benign or self.parameters.attacks.any())
+
+    @property
+    def verdict_words(self) -> int:
+        return 1 + self.parameters.detail_words
 
     @cached_property
     def fingerprint(self) -> int:

@@ -6,35 +6,80 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-# On a wire a verdict is one 32-bit word: the signed score in the low bits, the attack flag on top.
+# On a wire a verdict starts with one 32-bit word: the signed score in the low bits, then the class,
+# and the attack flag on top. Any details follow, in words whose meaning is the engine's.
 SCORE_BITS = 24
-ATTACK_BIT = 31
+CLASS_BITS = 7
+ATTACK_BIT = SCORE_BITS + CLASS_BITS
+
+MAX_VERDICT_WORDS = 64
+MAX_VERDICT_CLASSES = 1 << CLASS_BITS
 
 
 class Verdicts(NamedTuple):
-    """One entry per record. `version` is that of the model on the device, or 0 off a device."""
+    """One entry per record. `version` is that of the model on the device, or 0 off a device.
+
+    `class_index` is a place in the model's `classes`, and `details` has a row of words each.
+    """
 
     score: NDArray[np.int32]
     attack: NDArray[np.bool_]
     version: NDArray[np.uint32]
+    class_index: NDArray[np.uint8]
+    details: NDArray[np.uint32]
 
     @classmethod
     def of(
-        cls, score: NDArray[np.int32], attack: NDArray[np.bool_], version: int = 0
+        cls,
+        score: NDArray[np.int32],
+        attack: NDArray[np.bool_],
+        class_index: NDArray[np.uint8] | None = None,
+        details: NDArray[np.uint32] | None = None,
     ) -> "Verdicts":
-        return cls(score, attack, np.full(len(score), version, np.uint32))
+        """With no `class_index`, the classes are benign and attack."""
+        return cls(
+            score,
+            attack,
+            np.zeros(len(score), np.uint32),
+            attack.astype(np.uint8) if class_index is None else class_index,
+            np.empty((len(score), 0), np.uint32) if details is None else details,
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Verdicts"]) -> "Verdicts":
-        empty = cls.of(np.empty(0, np.int32), np.empty(0, np.bool_))
-        return cls(*(np.concatenate(field) for field in zip(empty, *parts, strict=True)))
+        """Where a swap changed the number of details, the shorter rows end in zeros."""
+        parts = [cls.of(np.empty(0, np.int32), np.empty(0, np.bool_)), *parts]
+        words = max(part.details.shape[1] for part in parts)
+        even = (part._widened(words) for part in parts)
+        return cls(*map(np.concatenate, zip(*even, strict=True)))
+
+    def by(self, version: int) -> "Verdicts":
+        return self._replace(version=np.full(len(self.score), version, np.uint32))
+
+    def take(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> "Verdicts":
+        return self._make(field[rows] for field in self)
+
+    def _widened(self, words: int) -> "Verdicts":
+        missing = words - self.details.shape[1]
+        if not missing:
+            return self
+        return self._replace(details=np.pad(self.details, [(0, 0), (0, missing)]))
 
 
 def pack_verdicts(verdicts: Verdicts) -> NDArray[np.uint32]:
-    score = verdicts.score & (1 << SCORE_BITS) - 1
-    return (score | verdicts.attack.astype(np.int64) << ATTACK_BIT).astype(np.uint32)
+    """A row of words for each."""
+    first = verdicts.score.astype(np.uint32) & (1 << SCORE_BITS) - 1
+    first |= verdicts.class_index.astype(np.uint32) << SCORE_BITS
+    first |= verdicts.attack.astype(np.uint32) << ATTACK_BIT
+    return np.column_stack([first, verdicts.details])
 
 
-def unpack_verdicts(words: NDArray[np.uint32], version: int = 0) -> Verdicts:
-    spare = 32 - SCORE_BITS
-    return Verdicts.of((words << spare).view(np.int32) >> spare, words >> ATTACK_BIT == 1, version)
+def unpack_verdicts(rows: NDArray[np.uint32], version: int = 0) -> Verdicts:
+    first, spare = rows[:, 0], 32 - SCORE_BITS
+    return Verdicts(
+        (first << spare).view(np.int32) >> spare,
+        first >> ATTACK_BIT == 1,
+        np.full(len(rows), version, np.uint32),
+        (first >> SCORE_BITS).astype(np.uint8) & MAX_VERDICT_CLASSES - 1,
+        rows[:, 1:],
+    )

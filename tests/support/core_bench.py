@@ -99,7 +99,7 @@ class CoreBench:
             *(ctypes.c_double(sink_stall), ctypes.c_double(source_stall), seed),
         )
         assert refused >= 0, "the core hung, or gave more verdicts than it got records"
-        score, attack, _ = unpack_verdicts(verdicts[:, 2:].flatten())
+        score, attack, *_ = unpack_verdicts(verdicts[:, 2:].reshape(-1, 1))
         bank, left = verdicts[:, :2].astype(np.int64).repeat(self._lanes, axis=0).T
         entered = beat_cycles[ends].astype(np.int64).repeat(self._lanes)
         return Outcome(score, attack, bank, entered, left, refused)

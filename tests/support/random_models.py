@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from yett_models.knn.integer import IntegerKnn, Scale, Scaling, Widths
+from yett_models.knn.parameters import KnnParameters
+from yett_models.knn.reference import coordinates
 from yett_models.lattice import integer as formats
 from yett_models.lattice.floating import Calibrator, FloatLattice
 from yett_models.lattice.integer import IntegerLattice
@@ -63,3 +66,40 @@ def random_lattice(
     floating = FloatLattice(interpolation, calibrators, vertices / limit, 0.0)
     schema = Schema(tuple(Feature(f"f{i}") for i in range(features)))
     return Model(schema, LatticeParameters(floating, integer, 1 / limit))
+
+
+def random_knn(
+    seed, references=40, dimensions=6, neighbours=3, classes=4, features=PORTS, widths=(8, 16, 16)
+):
+    """Its references lie where `random_records` do, and a third of them repeat others."""
+    rng = np.random.default_rng(seed)
+    widths, top = Widths(*widths), (1 << widths[0]) - 1
+    scale = rng.integers(0, len(Scale), dimensions)
+    # The octave of what the scale makes of an ordinary code.
+    octave = np.choose(scale, [rng.integers(10, 42, dimensions), 15, 0])
+    fields = {
+        "column": _with_extremes(rng, 0, features - 1, dimensions),
+        "scale": scale,
+        "category": rng.choice([0, 1, 5, 0xFFFF], dimensions),
+        "gain": _with_extremes(rng, 1 << 14, 0xFFFF, dimensions),
+        "shift": (octave + 18 - widths.coordinate + rng.integers(-1, 2, dimensions)).clip(0),
+        "bias": rng.integers(top << 2, top << 4, dimensions),
+        "missing": _with_extremes(rng, 0, top, dimensions),
+    }
+    scaling = Scaling(**{name: value.astype(np.int32) for name, value in fields.items()})
+    points = coordinates(scaling, widths.coordinate, random_records(seed, references, features))
+    repeats = rng.random(references) < 1 / 3
+    points[repeats] = points[rng.integers(references, size=repeats.sum())]
+    shift = max(2 * widths.coordinate - min(widths[1:]) + int(rng.integers(-2, 4)), 0)
+    integer = IntegerKnn(
+        scaling,
+        points,
+        classes=_with_extremes(rng, 0, classes - 1, references).astype(np.uint8),
+        attacks=np.arange(classes) % 2 == 1,
+        neighbours=neighbours,
+        widths=widths,
+        shift=min(shift, 31),
+    )
+    schema = Schema(tuple(Feature(f"f{i}") for i in range(features)))
+    names = tuple(f"class {number}" for number in range(classes))
+    return Model(schema, KnnParameters(integer, 1 / top), names, benign=names[::2])

@@ -103,7 +103,7 @@ class Driver(Device):
             while calls and (wait or calls[0] is None or calls[0].reply):
                 if call := calls.popleft():
                     words = np.frombuffer(session.result(call), "<u4")
-                    parts.append(unpack_verdicts(words[1:], words[0]))
+                    parts.append(unpack_verdicts(words[1:, None], words[0]))
                     if progress:
                         progress(len(words) - 1)
                 else:
@@ -170,7 +170,8 @@ class Driver(Device):
             if not reply:
                 return taken
             alerts = np.frombuffer(reply, protocol.ALERT)
-            columns = alerts["record"], alerts["version"], unpack_verdicts(alerts["verdict"]).score
+            verdicts = unpack_verdicts(alerts["verdict"][:, np.newaxis])
+            columns = alerts["record"], alerts["version"], verdicts.score
             taken += map(Alert, *(column.tolist() for column in columns))
 
     def release(self) -> None:

@@ -42,8 +42,8 @@ class ReferenceDevice(Device):
         self, chunks: Iterable[Codes], progress: Progress | None = None
     ) -> Iterator[Verdicts]:
         for records, live in self._checked(chunks):
-            score, attack, _ = self._models[live.version].judge(records)
-            attacks = np.flatnonzero(attack)
+            verdicts = self._models[live.version].judge(records).by(live.version)
+            score, attacks = verdicts.score, np.flatnonzero(verdicts.attack)
             queued = attacks[: ALERT_CAPACITY - len(self._alerts)].tolist()
             first = self._counters["records"] + 1
             self._alerts += [Alert(first + row, live.version, int(score[row])) for row in queued]
@@ -54,7 +54,7 @@ class ReferenceDevice(Device):
             )
             if progress:
                 progress(len(records))
-            yield Verdicts.of(score, attack, live.version)
+            yield verdicts
 
     def _attend(self) -> None:
         """It has no other host."""
@@ -76,11 +76,11 @@ class ReferenceDevice(Device):
     def _replay(self, live: LoadedModel, passes: int, progress: Progress | None) -> Replay:
         assert self._set
         for _pass in range(passes):
-            score, attack, _ = self._models[live.version].judge(self._set[1])
-            self._counters.update(records_replayed=len(score))
+            verdicts = self._models[live.version].judge(self._set[1])
+            self._counters.update(records_replayed=len(verdicts.score))
             if progress:
-                progress(len(score))
-        return Replay(Verdicts.of(score, attack, live.version))
+                progress(len(verdicts.score))
+        return Replay(verdicts.by(live.version))
 
     def alerts(self) -> list[Alert]:
         taken, self._alerts = self._alerts, []

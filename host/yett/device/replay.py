@@ -88,7 +88,7 @@ def replay(
             "the DRAM is faulty; `yett detect` does not need it"
         )
     timing = Timing.of([poll["counters"] for poll in polls], features, clock_hz)
-    return Replay(unpack_verdicts(words, polls[0]["version"]), timing)
+    return Replay(unpack_verdicts(words[:, None], polls[0]["version"]), timing)
 
 
 def _run_pass(session: Session, progress: Progress | None) -> np.void:

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from yett_models.checks import require_integers
 from yett_models.codes import CODE_BITS, MAX_RECORD_CODES
 from yett_models.errors import ModelError
 from yett_models.lattice.wiring import PORTS
@@ -83,8 +84,4 @@ class IntegerLattice:
 
 
 def _require(name: str, value: object, shape: tuple[int, ...], low: int, high: int) -> None:
-    array = np.asarray(value)
-    if array.shape != shape or array.dtype.kind not in "iu":
-        raise ModelError(f"the lattice's {name} must be integers of shape {shape}")
-    if array.size and not low <= array.min() <= array.max() <= high:
-        raise ModelError(f"the lattice's {name} must lie between {low} and {high}")
+    require_integers(f"the lattice's {name}", value, shape, low, high)

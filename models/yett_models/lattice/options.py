@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
+from yett_models.checks import require_whole
 from yett_models.errors import ModelError
 from yett_models.lattice.integer import (
     INTERPOLATIONS,
@@ -51,14 +52,14 @@ class LatticeOptions:
     any_wiring: bool = False
 
     def __post_init__(self) -> None:
-        _require_whole("lattices", self.lattices, 1, MAX_LATTICES)
-        _require_whole("rank", self.rank, MIN_RANK, MAX_RANK)
-        _require_whole("keypoints", self.keypoints, 2, MAX_KEYPOINTS)
-        _require_whole("steps", self.steps, MIN_STEPS, MAX_STEPS)
-        _require_whole("reach", self.reach, 1, MAX_REACH)
-        _require_whole("seed", self.seed, 0, MAX_SEED)
+        require_whole("lattices", self.lattices, 1, MAX_LATTICES)
+        require_whole("rank", self.rank, MIN_RANK, MAX_RANK)
+        require_whole("keypoints", self.keypoints, 2, MAX_KEYPOINTS)
+        require_whole("steps", self.steps, MIN_STEPS, MAX_STEPS)
+        require_whole("reach", self.reach, 1, MAX_REACH)
+        require_whole("seed", self.seed, 0, MAX_SEED)
         if self.epochs is not None:
-            _require_whole("epochs", self.epochs, 1, MAX_EPOCHS)
+            require_whole("epochs", self.epochs, 1, MAX_EPOCHS)
         if self.interpolation not in INTERPOLATIONS:
             choices = " or ".join(INTERPOLATIONS)
             raise ModelError(f"interpolation must be {choices}, not {self.interpolation!r}")
@@ -80,8 +81,3 @@ class LatticeOptions:
             if isinstance(value, np.generic):
                 object.__setattr__(self, name, value.item())
         object.__setattr__(self, "monotonic", {str(n): int(d) for n, d in self.monotonic.items()})
-
-
-def _require_whole(name: str, value: int, low: int, high: int) -> None:
-    if not (isinstance(value, Integral) and low <= value <= high):
-        raise ModelError(f"{name} must be a whole number from {low} to {high}, not {value!r}")

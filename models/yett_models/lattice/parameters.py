@@ -26,6 +26,11 @@ class LatticeParameters:
     unit: float
 
     engine: ClassVar[str] = "lattice"
+    detail_words: ClassVar[int] = 0
+
+    @property
+    def attacks(self) -> NDArray[np.bool_]:
+        return np.array([False, True])
 
     def judge(self, records: Codes) -> Verdicts:
         # Numba is slow to import, and a run on a device never needs it.
@@ -35,6 +40,9 @@ class LatticeParameters:
 
     def margin(self, score: NDArray[Any]) -> Floats:
         return (score.astype(np.float64) - self.integer.threshold) * self.unit
+
+    def explain(self, verdicts: Verdicts) -> dict[str, NDArray[Any]]:
+        return {}
 
     def check(self, schema: Schema) -> None:
         if max(self.integer.column.max(), self.integer.ports.max(initial=0)) >= len(schema):

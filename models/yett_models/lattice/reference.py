@@ -9,23 +9,20 @@ Hypercube: from the last axis to the first, each pair of vertices `a, b` becomes
 Both round down, so a monotonic lattice stays monotonic.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-from numba import config, njit
+from numba import njit
 
 from yett_models.codes import MISSING, Codes
 from yett_models.errors import DataError
 from yett_models.lattice.integer import FRACTION_BITS, MAX_RANK, MAX_SHIFT, IntegerLattice, Integers
+from yett_models.threads import map_rows
 from yett_models.verdicts import Verdicts
 
 # Each step runs over a block of records, so that it vectorises and stays in the cache.
 _BLOCK = 512
 _RECORDS_PER_THREAD = 8192
-
-# The cores that this process may use, unless NUMBA_NUM_THREADS says otherwise.
-THREADS: int = config.NUMBA_NUM_THREADS
 
 
 def judge(lattice: IntegerLattice, records: Codes) -> Verdicts:
@@ -40,14 +37,7 @@ def judge(lattice: IntegerLattice, records: Codes) -> Verdicts:
         lattice.vertices.astype(np.int32),
         lattice.interpolation == "simplex",
     )
-    records = np.ascontiguousarray(records, np.uint16)
-    # Numba's own thread pools abort the process after a fork, or when two threads use them.
-    threads = min(THREADS, len(records) // _RECORDS_PER_THREAD)
-    if threads > 1:
-        with ThreadPoolExecutor(threads) as pool:
-            scores = np.concatenate(list(pool.map(score, np.array_split(records, threads))))
-    else:
-        scores = score(records)
+    scores = map_rows(score, np.ascontiguousarray(records, np.uint16), _RECORDS_PER_THREAD)
     return Verdicts.of(scores, scores >= lattice.threshold)
 
 

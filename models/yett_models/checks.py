@@ -1,0 +1,20 @@
+"""Range checks on a model's parameters and on a trainer's options."""
+
+from numbers import Integral
+
+import numpy as np
+
+from yett_models.errors import ModelError
+
+
+def require_integers(name: str, value: object, shape: tuple[int, ...], low: int, high: int) -> None:
+    array = np.asarray(value)
+    if array.shape != shape or array.dtype.kind not in "iu":
+        raise ModelError(f"{name} must be integers of shape {shape}")
+    if array.size and not low <= array.min() <= array.max() <= high:
+        raise ModelError(f"{name} must lie between {low} and {high}")
+
+
+def require_whole(name: str, value: int, low: int, high: int) -> None:
+    if not (isinstance(value, Integral) and low <= value <= high):
+        raise ModelError(f"{name} must be a whole number from {low} to {high}, not {value!r}")

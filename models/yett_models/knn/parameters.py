@@ -1,0 +1,80 @@
+"""The kNN engine's part of a model, and its form in the model file."""
+
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yett_models.codes import Codes, Floats
+from yett_models.errors import ModelError
+from yett_models.knn.integer import IntegerKnn, Scaling, Widths
+from yett_models.knn.neighbours import Neighbours, detail_words
+from yett_models.model import Tensors
+from yett_models.schema import Schema
+from yett_models.verdicts import Verdicts
+
+_SCALING = [field.name for field in fields(Scaling)]
+_TENSORS = ("references", "classes", "attacks")
+
+
+@dataclass(frozen=True, eq=False)
+class KnnParameters:
+    """`unit` is what one step of a coordinate is worth in the float model."""
+
+    integer: IntegerKnn
+    unit: float
+
+    engine: ClassVar[str] = "knn"
+
+    @property
+    def attacks(self) -> NDArray[np.bool_]:
+        return self.integer.attacks
+
+    @property
+    def detail_words(self) -> int:
+        return detail_words(self.integer.neighbours)
+
+    def judge(self, records: Codes) -> Verdicts:
+        # Numba is slow to import, and a run on a device never needs it.
+        from yett_models.knn.reference import judge
+
+        return judge(self.integer, records)
+
+    def margin(self, score: NDArray[Any]) -> Floats:
+        """Integer distances as Euclidean ones."""
+        return np.sqrt(np.ldexp(score.astype(np.float64), self.integer.shift)) * self.unit
+
+    def explain(self, verdicts: Verdicts) -> dict[str, NDArray[Any]]:
+        found = Neighbours.of(verdicts)
+        columns: dict[str, NDArray[Any]] = {"votes": found.votes}
+        for place in range(self.integer.neighbours):
+            columns[f"neighbour_{place + 1}"] = found.reference[:, place]
+            columns[f"distance_{place + 1}"] = self.margin(found.distance[:, place])
+        return columns
+
+    def check(self, schema: Schema) -> None:
+        if self.integer.scaling.column.max() >= len(schema):
+            raise ModelError("a dimension reads a column that the schema lacks")
+
+    def pack(self) -> tuple[dict[str, Any], Tensors]:
+        knn = self.integer
+        settings = {
+            "neighbours": int(knn.neighbours),
+            "widths": list(map(int, knn.widths)),
+            "shift": int(knn.shift),
+            "unit": float(self.unit),
+        }
+        tensors = {f"integer.{name}": getattr(knn, name) for name in _TENSORS}
+        return settings, tensors | {f"scaling.{n}": getattr(knn.scaling, n) for n in _SCALING}
+
+    @classmethod
+    def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self:
+        integer = IntegerKnn(
+            scaling=Scaling(**{name: tensors[f"scaling.{name}"] for name in _SCALING}),
+            neighbours=settings["neighbours"],
+            widths=Widths(*settings["widths"]),
+            shift=settings["shift"],
+            **{name: tensors[f"integer.{name}"] for name in _TENSORS},
+        )
+        return cls(integer, float(settings["unit"]))
