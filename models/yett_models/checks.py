@@ -6,6 +6,8 @@ import numpy as np
 
 from yett_models.errors import ModelError
 
+MAX_SEED = 2**32 - 1
+
 
 def require_integers(name: str, value: object, shape: tuple[int, ...], low: int, high: int) -> None:
     array = np.asarray(value)

@@ -40,6 +40,9 @@ class Parameters(Protocol):
     def judge(self, records: Codes) -> Verdicts:
         """Run the integer reference."""
 
+    def float_classes(self, schema: Schema, values: Floats) -> NDArray[np.uint8]:
+        """The class that the float model gives each row of the schema's values."""
+
     def margin(self, score: NDArray[Any]) -> Floats:
         """Integer scores in the float model's units, with any threshold at zero."""
 
@@ -105,6 +108,10 @@ class Model:
 
     def judge(self, records: Codes) -> Verdicts:
         return self.parameters.judge(records)
+
+    def float_classes(self, values: Floats) -> NDArray[np.uint8]:
+        """As a verdict's `class_index`, with nothing rounded, clamped or saturated."""
+        return self.parameters.float_classes(self.schema, values)
 
 
 def digest(description: object, tensors: Tensors) -> bytes:

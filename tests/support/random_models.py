@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from yett_models.knn.floating import Axis, Space
 from yett_models.knn.integer import IntegerKnn, Scale, Scaling, Widths
 from yett_models.knn.parameters import KnnParameters
 from yett_models.knn.reference import coordinates
@@ -102,4 +103,6 @@ def random_knn(
     )
     schema = Schema(tuple(Feature(f"f{i}") for i in range(features)))
     names = tuple(f"class {number}" for number in range(classes))
-    return Model(schema, KnnParameters(integer, 1 / top), names, benign=names[::2])
+    space = Space.of([Axis(column, Scale.LINEAR, 0, 0, 1, 1, 0) for column in scaling.column])
+    parameters = KnnParameters(integer, 1 / top, space, points / top, np.arange(references))
+    return Model(schema, parameters, names, benign=names[::2])

@@ -11,6 +11,15 @@ from yett.cli.text import Report, Result, cell, percent, print_message, table
 from yett.outputs import check_output
 from yett.provenance import with_data
 
+_FIGURES = {
+    "accuracy": "accuracy",
+    "recall": "recall",
+    "false_positive_rate": "false-positive rate",
+    "class_accuracy": "right class",
+    "balanced_accuracy": "right class, mean over classes",
+}
+_PARTS_SHOWN = 8
+
 
 def configure(parser: Parser) -> None:
     engines = parser.add_subparsers(title="engines", metavar="ENGINE", dest="engine", required=True)
@@ -69,33 +78,45 @@ def run(arguments: Namespace, report: Report) -> None:
 
 
 def lines(result: Result) -> Iterator[str]:
-    data, validation = result["data"], result["validation"]
-    yield f"wrote {result['output']}: {engine(result['engine']).headline(result['structure'])}"
-    benign = cell(result["benign"])
+    """An engine's provenance has whichever of these parts apply to it."""
+    data, features = result["data"], result["features"]
+    yield wrote(result)
+    benign = cell(result["benign"]) if result["benign"] else "none, so nothing is an attack"
     yield f"labels from {result['label']}: {len(data['classes'])} classes; benign: {benign}"
     for name, reason in data["left_out"].items():
         yield f"left out {name}, which {reason}"
-    if unused := result["features"]["left_out"]:
-        yield f"features selected: {cell(result['features']['selected'])}"
-        yield f"features not selected: {cell(unused)}"
-    yield ""
+    if features["left_out"]:
+        yield f"features selected: {cell(features['selected'])}"
+        yield f"features not selected: {cell(features['left_out'])}"
+    if parts := features.get("dimensions_left_out"):
+        rest = f", and {len(parts) - _PARTS_SHOWN:,} more" * (len(parts) > _PARTS_SHOWN)
+        yield f"dimensions not selected: {cell(parts[:_PARTS_SHOWN])}{rest}"
+    if "validation" in result:
+        yield ""
+        yield from _validation_lines(result["validation"], result.get("all_rows"))
+        yield from quantisation_lines(result["quantisation"])
+
+
+def wrote(result: Result) -> str:
+    return f"wrote {result['output']}: {engine(result['engine']).headline(result['structure'])}"
+
+
+def _validation_lines(validation: Result, all_rows: Result | None) -> Iterator[str]:
     yield f"on {validation['rows']:,} validation rows:"
-    yield from table(
-        [
-            ("  accuracy", percent(validation["accuracy"])),
-            ("  recall", percent(validation["recall"])),
-            ("  false-positive rate", percent(validation["false_positive_rate"])),
-        ],
-        "<>",
-    )
-    yield from quantisation_lines(result["quantisation"])
+    columns = [validation, all_rows] if all_rows else [validation]
+    rows = [
+        (f"  {name}", *(percent(column[key]) for column in columns))
+        for key, name in _FIGURES.items()
+        if key in validation
+    ]
+    yield from table([("", "prototypes", "all rows"), *rows] if all_rows else rows, "<>>")
 
 
 def quantisation_lines(cost: Result) -> Iterator[str]:
-    yield (
-        f"quantisation: {percent(cost['agreement'])} of verdicts equal the float model's; "
-        f"scores differ by {cost['mean_score_error']:.2g} on average"
-    )
+    line = f"quantisation: {percent(cost['agreement'])} of verdicts equal the float model's"
+    if "mean_score_error" in cost:
+        line += f"; scores differ by {cost['mean_score_error']:.2g} on average"
+    yield line
     if "float_accuracy" in cost:
         yield (
             f"  accuracy {percent(cost['float_accuracy'])} in floats, "

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from yett_models.codes import Codes, Floats
 from yett_models.errors import ModelError
+from yett_models.knn.floating import Axis, Space
 from yett_models.knn.integer import IntegerKnn, Scaling, Widths
 from yett_models.knn.neighbours import Neighbours, detail_words
-from yett_models.model import Tensors
+from yett_models.model import Model, Tensors
 from yett_models.schema import Schema
 from yett_models.verdicts import Verdicts
 
@@ -20,10 +21,14 @@ _TENSORS = ("references", "classes", "attacks")
 
 @dataclass(frozen=True, eq=False)
 class KnnParameters:
-    """`unit` is what one step of a coordinate is worth in the float model."""
+    """`unit` is what one step of a coordinate is worth in the float model, which has the `space`
+    and the references' `points` in it. `rows` has each reference's training row, counted from 0."""
 
     integer: IntegerKnn
     unit: float
+    space: Space
+    points: Floats
+    rows: NDArray[np.int64]
 
     engine: ClassVar[str] = "knn"
 
@@ -40,6 +45,14 @@ class KnnParameters:
         from yett_models.knn.reference import judge
 
         return judge(self.integer, records)
+
+    def float_classes(self, schema: Schema, values: Floats) -> NDArray[np.uint8]:
+        from yett_models.knn.float_search import float_nearest
+        from yett_models.knn.reference import vote
+
+        points = self.space.points(schema, values)
+        index = float_nearest(self.points, points, self.integer.neighbours)
+        return vote(self.integer.classes[index].astype(np.uint32))[0].astype(np.uint8)
 
     def margin(self, score: NDArray[Any]) -> Floats:
         """Integer distances as Euclidean ones."""
@@ -66,6 +79,8 @@ class KnnParameters:
             "unit": float(self.unit),
         }
         tensors = {f"integer.{name}": getattr(knn, name) for name in _TENSORS}
+        tensors |= {f"space.{name}": getattr(self.space, name) for name in Axis._fields}
+        tensors |= {"float.points": self.points, "rows": self.rows}
         return settings, tensors | {f"scaling.{n}": getattr(knn.scaling, n) for n in _SCALING}
 
     @classmethod
@@ -77,4 +92,19 @@ class KnnParameters:
             shift=settings["shift"],
             **{name: tensors[f"integer.{name}"] for name in _TENSORS},
         )
-        return cls(integer, float(settings["unit"]))
+        space = Space(**{name: tensors[f"space.{name}"] for name in Axis._fields})
+        points, rows = tensors["float.points"], tensors["rows"]
+        if (
+            points.shape != integer.references.shape
+            or rows.shape != integer.classes.shape
+            or any(field.shape != (integer.dimensions,) for field in vars(space).values())
+            or not np.array_equal(space.column, integer.scaling.column)
+        ):
+            raise ModelError("its float and integer parameters do not match")
+        return cls(integer, float(settings["unit"]), space, points, rows)
+
+
+def knn_parameters(model: Model) -> KnnParameters:
+    if not isinstance(model.parameters, KnnParameters):
+        raise ModelError(f"this is a {model.engine} model, and only a kNN model has references")
+    return model.parameters

@@ -6,7 +6,7 @@ from numbers import Real
 
 import numpy as np
 
-from yett_models.checks import require_whole
+from yett_models.checks import MAX_SEED, require_whole
 from yett_models.errors import ModelError
 from yett_models.lattice.integer import (
     INTERPOLATIONS,
@@ -23,7 +23,6 @@ MIN_STEPS = 16
 MAX_KEYPOINTS = 256
 MAX_TORSION = 1000
 MAX_EPOCHS = 100_000
-MAX_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,9 @@ class LatticeParameters:
 
         return judge(self.integer, records)
 
+    def float_classes(self, schema: Schema, values: Floats) -> NDArray[np.uint8]:
+        return (self.floating.scores(schema, values) >= self.floating.threshold).astype(np.uint8)
+
     def margin(self, score: NDArray[Any]) -> Floats:
         return (score.astype(np.float64) - self.integer.threshold) * self.unit
 

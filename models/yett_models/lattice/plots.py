@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 
+from yett_models.captions import LABEL_CHARACTERS, shown
 from yett_models.codes import NEGATIVE_INFINITY, POSITIVE_INFINITY, Floats
 from yett_models.lattice.floating import Calibrator
 from yett_models.lattice.parameters import LatticeParameters
@@ -23,7 +24,6 @@ _COLUMNS = 6
 _CELL_INCHES = (3.1, 2.8)
 _HEADING_INCHES = 0.9
 _COLOURS = 10
-_LABEL_CHARACTERS = 28
 
 Readers = list[tuple[int, Calibrator]]
 
@@ -31,15 +31,15 @@ Readers = list[tuple[int, Calibrator]]
 def plot_model(model: Model) -> Figure:
     floating = cast(LatticeParameters, model.parameters).floating
     ranked = list(describe(model)["features"])
-    shown = ranked[:MAX_FEATURES]
-    page = _Page(len(shown), len(floating.vertices))
+    drawn = ranked[:MAX_FEATURES]
+    page = _Page(len(drawn), len(floating.vertices))
 
     page.heading(
-        f"Calibrators of the {len(shown)} most influential features, in that order",
+        f"Calibrators of the {len(drawn)} most influential features, in that order",
         "A line maps raw values to a place on one lattice's axis, from low (0) to high (1). "
         "The legend numbers the lattices, and a cross marks a missing value.",
     )
-    for name, axes in zip(shown, page.cells(len(shown), left=0.5, bottom=0.85), strict=True):
+    for name, axes in zip(drawn, page.cells(len(drawn), left=0.5, bottom=0.85), strict=True):
         column = model.schema.names.index(name)
         readers = [
             (number, calibrator)
@@ -99,7 +99,7 @@ def _draw_feature(axes: Axes, feature: Feature, readers: Readers) -> None:
     for line, (_, calibrator) in zip(lines, readers, strict=True):
         axes.plot(gap, calibrator.missing, "x", color=line.get_color())
     axes.set(ylim=(-0.05, 1.3), yticks=[0, 0.5, 1])
-    axes.set_title(_shown(feature.name), fontsize=10, parse_math=False)
+    axes.set_title(shown(feature.name), fontsize=10, parse_math=False)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines["left"].set_bounds(-0.05, 1)
     compact = {"handlelength": 0.8, "columnspacing": 0.8, "borderaxespad": 0, "frameon": False}
@@ -133,7 +133,7 @@ def _draw_categories(axes: Axes, feature: Feature, readers: Readers) -> float:
     chosen = np.r_[0, 1 + np.sort(np.argsort(-unusual, kind="stable")[:MAX_CATEGORIES])]
     for (number, _), row in zip(readers, outputs, strict=True):
         axes.plot(row[chosen], "o", markersize=4, label=str(number))
-    labels = [_shown(names[index], _LABEL_CHARACTERS // 2) for index in chosen]
+    labels = [shown(names[index], LABEL_CHARACTERS // 2) for index in chosen]
     axes.set_xticks(range(len(chosen)), labels, rotation=50, ha="right", parse_math=False)
     if len(chosen) < len(names):
         axes.set_xlabel(
@@ -150,12 +150,7 @@ def _draw_lattice(axes: Axes, names: list[str], vertices: Floats, norm: Centered
     for axis, group in ((axes.yaxis, down), (axes.xaxis, across)):
         corners = ["".join(corner) for corner in product("LH", repeat=len(group))]
         axis.set_ticks(range(len(corners)), corners, fontsize=8 if len(corners) <= 4 else 6)
-        axis.set_label_text(",\n".join(map(_shown, group)), fontsize=8, parse_math=False)
+        axis.set_label_text(",\n".join(map(shown, group)), fontsize=8, parse_math=False)
     if grid.shape[1] <= 4:
         for (row, column), value in np.ndenumerate(grid):
             axes.text(column, row, f"{value:.2f}", size=8, ha="center", va="center")
-
-
-def _shown(text: str, limit: int = _LABEL_CHARACTERS) -> str:
-    text = "".join(character if character.isprintable() else "?" for character in text)
-    return text if len(text) <= limit else text[: limit - 1] + "\N{HORIZONTAL ELLIPSIS}"

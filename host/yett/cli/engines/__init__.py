@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from yett_models.dataset import Dataset
     from yett_models.model import Model
 
-ENGINES = {"lattice": "train an ensemble of calibrated lattices"}
+ENGINES = {
+    "lattice": "train an ensemble of calibrated lattices",
+    "knn": "train a k-nearest-neighbours classifier",
+}
 
 Trainer = Callable[["Dataset", Callable[[float], None]], "Model"]
 
@@ -36,6 +39,21 @@ class Engine(Protocol):
     def lines(self, structure: Result) -> Iterator[str]: ...
 
     def plot(self, model: "Model") -> "Figure": ...
+
+
+def add_numbers(
+    parser: Parser, numbers: dict[str, tuple[type, str, str]], defaults: object
+) -> None:
+    """An option for each named field of `defaults`, given its type, its metavar and its help."""
+    for name, (kind, metavar, text) in numbers.items():
+        default = getattr(defaults, name)
+        parser.add_argument(
+            "--" + name.replace("_", "-"),
+            type=kind,
+            metavar=metavar,
+            default=default,
+            help=text if default is None else f"{text} (default: {default})",
+        )
 
 
 def engine(name: str) -> Engine:

@@ -6,7 +6,7 @@ from dataclasses import fields
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from yett.cli.engines import Trainer
+from yett.cli.engines import Trainer, add_numbers
 from yett.cli.parser import Parser, UsageError
 from yett.cli.text import Result, table
 from yett_models.dataset import Dataset
@@ -43,15 +43,7 @@ _ARROWS = {"increasing": " (+)", "decreasing": " (-)"}
 
 def add_options(parser: Parser) -> None:
     defaults = LatticeOptions()
-    for name, (kind, metavar, text) in _NUMBERS.items():
-        default = getattr(defaults, name)
-        parser.add_argument(
-            "--" + name.replace("_", "-"),
-            type=kind,
-            metavar=metavar,
-            default=default,
-            help=text if default is None else f"{text} (default: {default})",
-        )
+    add_numbers(parser, _NUMBERS, defaults)
     parser.add_argument(
         "--interpolation",
         type=str.lower,

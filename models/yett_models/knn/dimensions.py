@@ -1,0 +1,72 @@
+"""Choosing the dimensions, where the columns give more than a model may hold."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yett_models.codes import Floats
+from yett_models.dataset import Dataset
+from yett_models.knn.axes import column_axes
+from yett_models.knn.floating import FILLED, Axis, Space
+from yett_models.knn.options import KnnOptions
+from yett_models.knn.rows import Copies, ranks_within
+
+_SAMPLE_ROWS = 8192
+_BINS = 16
+_SHORTLIST = 4
+# What a dimension keeps of its worth when a chosen one mirrors it.
+_ECHO = 0.02
+
+
+def fit_space(dataset: Dataset, options: KnnOptions) -> tuple[Space, list[Axis]]:
+    """The space, and the dimensions that found no room in it."""
+    axes = [
+        axis
+        for column, feature in enumerate(dataset.schema.features)
+        for axis in column_axes(column, feature, dataset.values[:, column], options.scaling)
+    ]
+    if len(axes) <= options.dimensions:
+        return Space.of(axes), []
+    chosen = _most_telling(axes, _sample(dataset, options.seed), options.dimensions)
+    left_out = [axis for number, axis in enumerate(axes) if number not in chosen]
+    return Space.of([axes[number] for number in sorted(chosen)]), left_out
+
+
+def _sample(dataset: Dataset, seed: int) -> Dataset:
+    """Distinct rows, taken from the classes in turn, so that a rare one has its say."""
+    rows = np.random.default_rng(seed).permutation(Copies.of(dataset.records, dataset.target).first)
+    turn = ranks_within(dataset.target[rows])
+    return dataset.take(rows[np.argsort(turn, kind="stable")[:_SAMPLE_ROWS]])
+
+
+def _most_telling(axes: list[Axis], sample: Dataset, count: int) -> set[int]:
+    """One by one, the dimension that says most about the class and repeats the others least."""
+
+    def places(axis: Axis) -> Floats:
+        end = axis.width / FILLED / 2
+        values = sample.values[:, axis.column]
+        return axis.places(sample.schema.features[axis.column], values, end).clip(-end, end)
+
+    worth = np.array([_information(places(axis), sample.target) for axis in axes])
+    shortlist = np.argsort(-worth, kind="stable")[: _SHORTLIST * count]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        alike = np.nan_to_num(np.corrcoef([places(axes[number]) for number in shortlist])) ** 2
+    chosen: list[int] = []
+    repeated = np.zeros(len(shortlist))
+    for _ in range(count):
+        merit = worth[shortlist] * (1 + _ECHO - repeated)
+        merit[chosen] = -np.inf
+        chosen.append(int(merit.argmax()))
+        repeated = np.maximum(repeated, alike[chosen[-1]])
+    return set(shortlist[chosen].tolist())
+
+
+def _information(places: Floats, target: NDArray[np.int32]) -> float:
+    """Mutual information. Importing scikit-learn for it would take longer than most training."""
+    bins = ((places - places.min()) / (np.ptp(places) or 1) * (_BINS - 1)).round().astype(np.intp)
+    return _entropy(bins) + _entropy(target) - _entropy(target * _BINS + bins)
+
+
+def _entropy(kinds: NDArray[np.integer]) -> float:
+    counts = np.bincount(kinds)
+    shares = counts[counts > 0] / len(kinds)
+    return float(-shares @ np.log(shares))

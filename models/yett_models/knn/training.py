@@ -1,0 +1,63 @@
+"""Training a kNN classifier, from labelled rows to a model."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from yett_models.dataset import Dataset
+from yett_models.knn.assessment import assess, held_back
+from yett_models.knn.dimensions import fit_space
+from yett_models.knn.fitting import check_sizes, fit_references
+from yett_models.knn.floating import Axis, Space
+from yett_models.knn.options import KnnOptions
+from yett_models.model import Model
+from yett_models.schema import Schema
+
+_TRIAL_SHARE = 0.6
+
+
+def train_knn(
+    dataset: Dataset, options: KnnOptions, progress: Callable[[float], None] | None = None
+) -> Model:
+    """Learn the scaling, and hold the rows as references: all of them, in order, if they fit.
+
+    `progress` gets the share done, from 0 to 1.
+    """
+    advance = progress or (lambda _: None)
+    check_sizes(len(dataset), len(dataset.classes), options.neighbours)
+    space, left_out = fit_space(dataset, options)
+    parameters = fit_references(dataset, space, options)
+    provenance = {
+        "method": "trained",
+        "options": asdict(options),
+        "rows": len(dataset),
+        "features": _features(dataset.schema, space, left_out),
+    }
+    if options.validation:
+        advance(1 - _TRIAL_SHARE)
+        provenance |= _trial(dataset, options)
+    advance(1.0)
+    return Model(
+        dataset.schema, parameters, dataset.classes, dataset.label, dataset.benign, provenance
+    )
+
+
+def _trial(dataset: Dataset, options: KnnOptions) -> dict[str, Any]:
+    """Fit again without some rows, and measure on those. A tiny table has none to spare."""
+    held = held_back(dataset, options.validation, options.seed)
+    if not held.any() or (~held).sum() < options.neighbours:
+        return {}
+    fitted = dataset.take(~held)
+    parameters = fit_references(fitted, fit_space(fitted, options)[0], options)
+    return assess(parameters, fitted, dataset.take(held))
+
+
+def _features(schema: Schema, space: Space, left_out: list[Axis]) -> dict[str, list[str]]:
+    read = set(space.column.tolist())
+    return {
+        "selected": [name for column, name in enumerate(schema.names) if column in read],
+        "left_out": [name for column, name in enumerate(schema.names) if column not in read],
+        "dimensions_left_out": [
+            axis.name(schema.features[axis.column]) for axis in left_out if axis.column in read
+        ],
+    }
