@@ -9,6 +9,7 @@ from typing import BinaryIO, cast
 
 import pyarrow as pa
 
+from yett.class_counts import trained_labels
 from yett.device import Device, connect
 from yett.environment import default_device
 from yett.outputs import FilePath, check_output
@@ -43,7 +44,7 @@ class Job:
             model.schema,
             label=label,
             usual_label=model.label or "label",
-            usual_classes=model.provenance.get("data", {}).get("classes", ()),
+            usual_classes=trained_labels(model),
             needed_by=model_name,
         )
         # Most bad files show it at once, and should not have to wait for a simulator.
@@ -51,8 +52,8 @@ class Job:
         if first is None:
             raise DataError(f"there are no rows in {', '.join(map(str, paths))}")
         self.chunks = chain([first], chunks)
-        self.tally = Tally()
-        self._stack, self._writer = stack, None
+        self.tally = Tally(model)
+        self._stack, self._writer, self._version = stack, None, 0
         if output is not None:
             file = stack.enter_context(atomic_write(output))
             if os.fspath(output).endswith(".gz"):
@@ -68,13 +69,13 @@ class Job:
     def use_model(self, device: Device, replace: bool) -> None:
         if replace:
             self._stack.callback(device.release)
-        device.use(self.model, replace=replace)
+        self._version = device.use(self.model, replace=replace)
 
     def take(self, verdicts: Verdicts, labels: pa.DictionaryArray | None) -> None:
-        self.tally.add(verdicts.attack, labels)
+        self.tally.add(verdicts, labels, self._version)
         if self._writer:
-            self._writer.write(verdicts, labels)
+            self._writer.write(verdicts, labels, self._version)
 
     def summary(self, benign: str | Sequence[str], seconds: float) -> Summary:
         named = [benign] if isinstance(benign, str) else benign
-        return self.tally.summary(self.model, named, seconds)
+        return self.tally.summary(named, seconds)

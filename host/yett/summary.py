@@ -1,20 +1,22 @@
 """Counting verdicts against true labels, as they stream past."""
 
 import logging
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from yett.class_counts import ClassCount, class_counts, groups_labels, trained_labels
 from yett_models.data import kdd
 from yett_models.data.columns import as_words, from_arrow
 from yett_models.data.labels import MAX_CLASSES, benign_classes
 from yett_models.data.spelling import category_key, quote
 from yett_models.errors import DataError
 from yett_models.model import Model
+from yett_models.verdicts import Verdicts
 
 log = logging.getLogger(__name__)
 
@@ -46,10 +48,16 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Summary:
-    """What a run found. Figures that need true labels are None or empty without them."""
+    """What a run found. Figures that need true labels are None or empty without them.
+
+    So are the attack figures of a model that knows no attacks, whose `accuracy` is its
+    `class_accuracy`, and the class figures of one that only groups labels into benign and attack.
+    `verdicts` counts rows by the class that they were given. It and the class figures leave out the
+    `other_model_rows`, which the device judged after a swap.
+    """
 
     rows: int
-    attacks: int
+    attacks: int | None
     seconds: float
     labels: dict[str, Count] = field(default_factory=dict)
     benign: tuple[str, ...] = ()
@@ -59,10 +67,15 @@ class Summary:
     false_positive_rate: float | None = None
     attack_types: dict[str, Count] = field(default_factory=dict)
     categories: dict[str, Count] = field(default_factory=dict)
+    verdicts: dict[str, int] = field(default_factory=dict)
+    class_accuracy: float | None = None
+    classes: dict[str, ClassCount] = field(default_factory=dict)
+    unlabelled_rows: int = 0
+    other_model_rows: int = 0
 
     def to_json(self) -> dict[str, Any]:
         result = asdict(self)
-        for key in ("attack_types", "categories"):
+        for key in ("attack_types", "categories", "classes"):
             for name, count in getattr(self, key).items():
                 result[key][name]["recall"] = count.share
         return result
@@ -71,36 +84,77 @@ class Summary:
 class Tally:
     """Counts by label. Which labels are benign is settled at the end, when all have been seen."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: Model) -> None:
+        self._model = model
         self._all = Count()
+        self._verdicts = np.zeros(len(model.classes), np.int64)
         self._spellings: dict[str, str] = {}
         self._labels: dict[str, Count] = {}
+        self._called: defaultdict[str, Counter[int]] = defaultdict(Counter)
 
     @property
     def rows(self) -> int:
         return self._all.rows
 
-    def add(self, attack: NDArray[np.bool_], labels: pa.DictionaryArray | None) -> None:
+    def add(self, verdicts: Verdicts, labels: pa.DictionaryArray | None, version: int) -> None:
+        """`version` is the model's on the device. A class index of any other means nothing here."""
+        attack, own, classes = verdicts.attack, verdicts.version == version, len(self._verdicts)
+        called = verdicts.class_index[own]
         self._all += Count(len(attack), int(attack.sum()))
+        self._verdicts += np.bincount(called, minlength=classes)
         if labels is None:
             return
         column = as_words(from_arrow(labels))
         names = column.distinct
         rows = np.bincount(column.index, minlength=len(names)).tolist()
         flagged = np.bincount(column.index[attack], minlength=len(names)).tolist()
-        for name, count in zip(names, map(Count, rows, flagged), strict=True):
+        pairs = np.bincount(column.index[own] * classes + called, minlength=len(names) * classes)
+        counts = map(Count, rows, flagged)
+        for name, count, given in zip(names, counts, pairs.reshape(-1, classes), strict=True):
             if name and count.rows:
                 name = self._spellings.setdefault(category_key(name), name)
                 self._labels[name] = self._labels.get(name, Count()) + count
+                for place in np.flatnonzero(given).tolist():
+                    self._called[name][place] += int(given[place])
         if len(self._labels) > MAX_CLASSES:
             raise DataError(
                 f"the label column has more than {MAX_CLASSES:,} classes; name another with --label"
             )
 
-    def summary(self, model: Model, named_benign: Sequence[str], seconds: float) -> Summary:
+    def summary(self, named_benign: Sequence[str], seconds: float) -> Summary:
+        plain = self._by_class(seconds)
+        if plain.other_model_rows:
+            log.warning(
+                "the device's model was swapped during the run, and another judged %s of the rows; "
+                "they keep their attack flag, and have no class, score or details",
+                f"{plain.other_model_rows:,}",
+            )
+        if self._model.knows_attacks:
+            return self._with_attacks(plain, named_benign)
+        if named_benign:
+            log.warning("--benign has no effect, since the model was trained with no benign class")
+        return replace(plain, accuracy=plain.class_accuracy)
+
+    def _by_class(self, seconds: float) -> Summary:
+        model = self._model
+        classes = {} if groups_labels(model) else class_counts(self._called, model)
+        compared = sum(count.rows for count in classes.values())
+        right = sum(count.right for count in classes.values())
+        return Summary(
+            rows=self.rows,
+            attacks=None,
+            seconds=seconds,
+            verdicts=dict(zip(model.classes, self._verdicts.tolist(), strict=True)),
+            class_accuracy=right / compared if compared else None,
+            classes=classes,
+            unlabelled_rows=self.rows - sum(count.rows for count in self._labels.values()),
+            other_model_rows=self.rows - int(self._verdicts.sum()),
+        )
+
+    def _with_attacks(self, plain: Summary, named_benign: Sequence[str]) -> Summary:
         labels = dict(sorted(self._labels.items(), key=lambda item: (-item[1].rows, item[0])))
-        plain = Summary(self._all.rows, self._all.flagged, seconds, labels)
-        benign = benign_labels(list(labels), model, named_benign) if labels else None
+        plain = replace(plain, attacks=self._all.flagged, labels=labels)
+        benign = benign_labels(list(labels), self._model, named_benign) if labels else None
         if benign is None:
             return plain
         harmless = sum((labels[name] for name in benign), Count())
@@ -134,7 +188,7 @@ def benign_labels(
             if not benign_classes(labels, [name]):
                 log.warning("no row has the benign label %s, among %s", quote(name), _list(labels))
         return benign_classes(labels, named)
-    trained = {category_key(name) for name in model.provenance.get("data", {}).get("classes", ())}
+    trained = {category_key(name) for name in trained_labels(model)}
     trained_benign = {category_key(name) for name in model.benign}
     trained_attacks = trained - trained_benign
     usual = benign_classes(labels)

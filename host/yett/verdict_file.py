@@ -2,12 +2,16 @@
 
 import math
 import re
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import csv
 
+from yett_models.data.classes import UNLABELLED
+from yett_models.data.columns import as_words, from_arrow
+from yett_models.data.streaming import _dictionary_array
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts
 
@@ -19,35 +23,66 @@ class VerdictWriter:
     def __init__(self, file: BinaryIO, model: Model, *, labelled: bool) -> None:
         self._file, self._model, self._labelled = file, model, labelled
         self._rows = 0
+        self._classes = [as_text(name) for name in model.classes]
         step = np.diff(model.parameters.margin(np.arange(2)))[0]
-        # One digit more than it takes to tell neighbouring integer scores apart.
+        # One digit more than it takes to tell the integer scores 0 and 1 apart.
         self._decimals = 1 - math.floor(math.log10(step))
 
-    def write(self, verdicts: Verdicts, labels: pa.DictionaryArray | None) -> None:
-        count = len(verdicts.score)
-        attack = verdicts.attack.astype(np.int8)
-        classes = [as_text(name) for name in self._model.classes]
+    def write(
+        self, verdicts: Verdicts, labels: pa.DictionaryArray | None, version: int = 0
+    ) -> None:
+        """A class index, a score and details mean something only to the model that gave them, so
+        they stay empty in a row that was judged by another than this one, which has `version`."""
+        count, model = len(verdicts.score), self._model
+        if not count:
+            return
+        own = verdicts.version == version
+        called = np.where(own, verdicts.class_index.astype(np.int32), UNLABELLED)
         columns = {
-            "row": np.arange(self._rows + 1, self._rows + count + 1),
-            "verdict": pa.array(classes).take(attack),
-            "attack": attack,
-            "score": self._model.parameters.margin(verdicts.score).round(self._decimals),
+            "row": self._numbers(np.arange(self._rows + 1, self._rows + count + 1)),
+            "verdict": _dictionary_array(called, self._classes),
+            "attack": self._numbers(verdicts.attack.astype(np.int8))
+            if model.knows_attacks
+            else pa.nulls(count, pa.int8()),
+            "score": self._numbers(model.parameters.margin(verdicts.score * own), own),
         }
-        names = [] if labels is None else [as_text(name) for name in labels.dictionary.to_pylist()]
-        if self._labelled:
-            indices = pa.nulls(count, pa.int32()) if labels is None else labels.indices
-            columns["label"] = pa.array(names, pa.string()).take(indices)
-        columns |= {"model_version": verdicts.version, "integer_score": verdicts.score}
+        names: list[str] = []
+        if self._labelled and labels is None:
+            columns["label"] = pa.nulls(count, pa.string())
+        elif self._labelled:
+            words = as_words(from_arrow(labels))
+            names = [as_text(name) for name in words.distinct]
+            places = np.where(words.map(bool, np.bool_), words.index, UNLABELLED)
+            columns["label"] = _dictionary_array(places.astype(np.int32), names)
+        columns["model_version"] = self._numbers(verdicts.version)
+        columns["integer_score"] = self._numbers(verdicts.score)
+        for name, values in self._details(verdicts, own).items():
+            columns[name] = self._numbers(values, own)
         # Arrow quotes all text or none, and bare words suit awk and grep.
-        quoted = any(map(_NEEDS_QUOTES.search, classes + names))
+        quoted = any(map(_NEEDS_QUOTES.search, self._classes + names))
         options = csv.WriteOptions(
             include_header=not self._rows,
             quoting_header="none",
             quoting_style="needed" if quoted else "none",
         )
-        if count:
-            csv.write_csv(pa.table(columns), self._file, options)
+        csv.write_csv(pa.table(columns), self._file, options)
         self._rows += count
+
+    def _details(self, verdicts: Verdicts, own: NDArray[np.bool_]) -> dict[str, NDArray[Any]]:
+        """Another model's details may have another length, so zeros stand in for them."""
+        parameters = self._model.parameters
+        details = np.zeros((len(own), parameters.detail_words), np.uint32)
+        if own.any():
+            details[own] = verdicts.details[own, : parameters.detail_words]
+        return parameters.explain(verdicts._replace(details=details))
+
+    def _numbers(self, values: NDArray[Any], shown: NDArray[np.bool_] | None = None) -> pa.Array:
+        if values.dtype.kind == "f":
+            values = values.round(self._decimals)
+        valid = None if shown is None else pa.py_buffer(np.packbits(shown, bitorder="little"))
+        # From buffers, because pyarrow.array imports pandas where it is installed.
+        data = pa.py_buffer(np.ascontiguousarray(values))
+        return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
 
 def as_text(cell: str) -> str:

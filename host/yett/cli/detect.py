@@ -9,6 +9,9 @@ from yett.cli.parser import Parser, add_device, add_labels, runs
 from yett.cli.terminal import progress
 from yett.cli.text import Report, Result, percent, table
 
+# The most columns of a confusion matrix that a terminal shows well.
+_MATRIX_CLASSES = 6
+
 
 def configure(parser: Parser) -> None:
     add_inputs(parser)
@@ -54,26 +57,50 @@ def judge(arguments: Namespace, model: Any, data: Any, **labels: Any) -> Result:
 
 
 def lines(result: Result) -> Iterator[str]:
-    yield (
-        f"{result['rows']:,} record{'s' * (result['rows'] != 1)} judged on {result['device']} "
-        f"in {result['seconds']:.1f} s: "
-        f"{result['attacks']:,} attacks, {result['rows'] - result['attacks']:,} benign"
-    )
+    rows, attacks = result["rows"], result["attacks"]
+    judged = f"{rows:,} record{'s' * (rows != 1)} judged on {result['device']}"
+    found = "" if attacks is None else f": {attacks:,} attacks, {rows - attacks:,} benign"
+    yield f"{judged} in {result['seconds']:.1f} s{found}"
     if result["output"]:
         yield f"verdicts are in {result['output']}"
-    unlabelled = result["rows"] - sum(count["rows"] for count in result["labels"].values())
-    if result["labels"] and unlabelled:
+    unlabelled = result["unlabelled_rows"]
+    if 0 < unlabelled < rows:
         yield f"{unlabelled:,} rows have no label, and stay out of the figures below"
+    if unlabelled == rows:
+        yield "no true labels were found to compare with; if there are some, give --label COLUMN"
+    elif attacks is not None:
+        yield from _attack_figures(result)
+    # Where the classes are just benign and attack, all has been said.
+    if set(result["verdicts"]) != {"benign", "attack"} or attacks is None:
+        yield from _class_figures(result)
+
+
+def _attack_figures(result: Result) -> Iterator[str]:
     if result["confusion"]:
         yield from _figures(result)
         yield from _recalls("category", result["categories"])
         yield from _recalls("attack type", result["attack_types"])
-    elif result["labels"]:
+    else:
         rows = [(name, n["rows"], n["flagged"]) for name, n in result["labels"].items()]
         yield ""
         yield from table([("label", "rows", "called attack"), *rows], "<>>")
-    else:
-        yield "no true labels were found to compare with; if there are some, give --label COLUMN"
+
+
+def _class_figures(result: Result) -> Iterator[str]:
+    classes, verdicts = result["classes"], result["verdicts"]
+    yield ""
+    if not classes:
+        yield from table([("verdict", "rows"), *(row for row in verdicts.items() if row[1])], "<>")
+        return
+    shown = list(verdicts) if len(verdicts) <= _MATRIX_CLASSES else []
+    heading = ("true class", "rows", "right", "recall", *(f"as {name}" for name in shown))
+    rows = [
+        (name, n["rows"], n["right"], percent(n["recall"]), *(n["called"].get(c, 0) for c in shown))
+        for name, n in classes.items()
+    ]
+    yield from table([heading, *rows], "<".ljust(len(heading), ">"))
+    yield ""
+    yield f"class accuracy  {percent(result['class_accuracy'])}"
 
 
 def _figures(result: Result) -> Iterator[str]:
