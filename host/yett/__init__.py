@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from yett.device import connect
     from yett.estimators import LatticeClassifier
     from yett.replaying import replay
+    from yett.splitting import split_data
     from yett_models.data import read_dataset
+    from yett_models.data.description import describe_data
     from yett_models.errors import DataError, DeviceError, ModelError, ToolError, YettError
     from yett_models.lattice.importing import import_lattice
     from yett_models.model import Model
@@ -26,12 +28,14 @@ __all__ = [
     "ToolError",
     "YettError",
     "connect",
+    "describe_data",
     "detect",
     "import_lattice",
     "load_model",
     "read_dataset",
     "replay",
     "save_model",
+    "split_data",
 ]
 
 _HOMES = {
@@ -39,7 +43,9 @@ _HOMES = {
     "yett.device": ["connect"],
     "yett.estimators": ["LatticeClassifier"],
     "yett.replaying": ["replay"],
+    "yett.splitting": ["split_data"],
     "yett_models.data": ["read_dataset"],
+    "yett_models.data.description": ["describe_data"],
     "yett_models.errors": ["DataError", "DeviceError", "ModelError", "ToolError", "YettError"],
     "yett_models.lattice.importing": ["import_lattice"],
     "yett_models.model": ["Model"],

@@ -16,6 +16,7 @@ from yett_models.errors import YettError
 COMMANDS = {
     "demo": ("demo", "detect attacks in synthetic traffic on the simulated SoC"),
     "doctor": ("doctor", "say what is installed, what is missing, and how to get it"),
+    "data": ("data", "describe or split tables"),
     "train": ("train", "train a model on labelled tables"),
     "import": ("importing", "convert a TensorFlow Lattice model"),
     "inspect": ("inspect", "show a model's structure, and plot it"),

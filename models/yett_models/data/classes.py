@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yett_models.data.columns import as_words
-from yett_models.data.labels import MAX_CLASSES
+from yett_models.data.labels import MAX_CLASSES, class_order
 from yett_models.data.spelling import category_key, quote, tidy
 from yett_models.data.table import Batch
 from yett_models.errors import DataError
@@ -18,6 +18,12 @@ class Classes:
     def __init__(self) -> None:
         self.names: list[str] = []
         self._numbers = {"": UNLABELLED}
+
+    def count(self, numbers: NDArray[np.int32]) -> dict[str, int]:
+        """The rows of each class, in the order of a dataset's classes."""
+        counts = np.bincount(numbers[numbers != UNLABELLED], minlength=len(self.names)).tolist()
+        found = dict(zip(self.names, counts, strict=True))
+        return {name: found[name] for name in sorted(found, key=class_order)}
 
     def number(self, batch: Batch, column: int) -> NDArray[np.int32]:
         words = as_words(batch.columns[column])

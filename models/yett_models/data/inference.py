@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Container, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -14,7 +15,7 @@ from yett_models.data.columns import Column, Words, as_words, cells_of
 from yett_models.data.labels import LABEL_NAMES, USUAL_BENIGN
 from yett_models.data.matching import not_a_number
 from yett_models.data.scales import fit_feature
-from yett_models.data.spelling import category_key, name_key, resembles_number, tidy
+from yett_models.data.spelling import category_key, name_key, quote, resembles_number, tidy
 from yett_models.data.table import Batch
 from yett_models.errors import DataError
 from yett_models.schema import Feature
@@ -52,6 +53,15 @@ class Gathered:
         if (row := column.first_text()) is not None:
             self._first_text = not_a_number(batch.locate(row, position), column.cell(row))
 
+    @property
+    def numeric(self) -> bool:
+        return self._first_text is None
+
+    @property
+    def fault(self) -> DataError | None:
+        """Why training refuses this column: it is mostly numbers, and has some text."""
+        return None if self.numeric or not self._mostly_numbers() else self._first_text
+
     def numbers(self) -> Floats:
         return np.concatenate([p.numbers() if isinstance(p, Words) else p for p in self.parts])
 
@@ -71,17 +81,21 @@ class Gathered:
         return counts
 
     def feature(self) -> Feature:
-        if self._first_text is None:
+        if self.numeric:
             return fit_feature(self.name, self.numbers())
-        if self._mostly_numbers():
-            raise self._first_text
+        if fault := self.fault:
+            raise fault
+        return Feature(self.name, categories=tuple(islice(self.categories(), MAX_CATEGORIES)))
+
+    def categories(self) -> dict[str, int]:
+        """The rows of each category, under its usual spelling and with the commonest first."""
         counts: Counter[str] = Counter()
         spelt: dict[str, str] = {}
         for word, count in self._spellings.most_common():
             counts[category_key(word)] += count
             spelt.setdefault(category_key(word), word)
-        commonest = sorted(counts, key=lambda key: (-counts[key], key))[:MAX_CATEGORIES]
-        return Feature(self.name, categories=tuple(spelt[key] for key in commonest))
+        commonest = sorted(counts, key=lambda key: (-counts[key], key))
+        return {spelt[key]: counts[key] for key in commonest}
 
     def _mostly_numbers(self) -> bool:
         cells = self._spellings
@@ -109,7 +123,7 @@ class Gathered:
                     return roles.TIMESTAMP
         if len(numbers) < _ROWS_TO_JUDGE_BY:
             return None
-        if first and np.isfinite(numbers).all() and np.mean(np.diff(numbers) == 1) > 0.95:
+        if first and _counts_rows(numbers):
             return roles.IDENTIFIER
         if re.search(r"[\W_](id|ID|Id)$|[a-z]I[dD]$", self.name) and len(
             np.unique(numbers)
@@ -141,5 +155,31 @@ class Gathered:
         )
         cells, target = cells[target >= 0], target[target >= 0]
         kinds, classes = len(np.unique(cells)), len(np.unique(target))
-        pairs = len(np.unique(cells * (int(target.max()) + 1) + target))
+        pairs = len(np.unique(cells * (int(target.max(initial=0)) + 1) + target))
         return min(kinds, classes) > 1 and pairs in (kinds, classes) and 2 * kinds <= len(cells)
+
+
+def unfit_columns(
+    columns: Sequence[Gathered], target: NDArray[np.int32], first: str, kept: Container[str]
+) -> dict[str, str]:
+    """The reason to leave out each column whose cells give one. `first` opens the table."""
+    by_name = {column.name: column for column in columns}
+    reasons = {}
+    for name, column in by_name.items():
+        if name in kept:
+            continue
+        reason = column.reason_to_leave_out(target, first=name == first)
+        original = by_name.get(re.sub(r"\.\d+$", "", name), column)
+        if not reason and original is not column and column.equals(original):
+            reason = f"repeats {quote(original.name)}"
+        if reason:
+            reasons[name] = reason
+    return reasons
+
+
+def _counts_rows(numbers: Floats) -> bool:
+    """Whether these count up by one, with the gaps that a split or a filter leaves."""
+    if not np.isfinite(numbers).all():
+        return False
+    steps = np.diff(numbers)
+    return bool(np.mean((steps >= 1) & (steps % 1 == 0)) > 0.95 and np.mean(steps == 1) > 0.05)

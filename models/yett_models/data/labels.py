@@ -1,8 +1,9 @@
 """Class names, and which of them are harmless."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from yett_models.data.spelling import category_key
+from yett_models.data.spelling import category_key, quote
+from yett_models.errors import DataError
 
 MAX_CLASSES = 1000
 
@@ -27,3 +28,21 @@ def benign_classes(classes: Iterable[str], named: Iterable[str] = ()) -> tuple[s
             if set(keys.values()) <= {no, yes}:
                 harmless.add(no)
     return tuple(name for name, key in keys.items() if key in harmless)
+
+
+def benign_names(benign: Sequence[str]) -> list[str]:
+    """A caller may give one name alone, or numbers."""
+    return [benign] if isinstance(benign, str) else list(map(str, benign))
+
+
+def check_benign(named: Sequence[str], classes: Sequence[str], label: str | None) -> None:
+    for name in named:
+        if not benign_classes(classes, [name]):
+            listed = ", ".join(map(quote, classes[:12])) + ", ..." * (len(classes) > 12)
+            found = f"column {quote(label)} holds {listed}" if label else "there is no label column"
+            raise DataError(f"no row has the label {quote(name)}, which --benign names; {found}")
+
+
+def class_order(name: str) -> tuple[bool, int, str]:
+    """Whole numbers by value, then names by alphabet."""
+    return not name.isdecimal(), len(name) if name.isdecimal() else 0, category_key(name)

@@ -56,7 +56,10 @@ class QuotingError(Exception):
 
 @dataclass(frozen=True)
 class Layout:
-    """Rows have `fields` cells. The sample, by column, lacks the empty columns that end them."""
+    """Rows have `fields` cells. The sample, by column, lacks the empty columns that end them.
+
+    `heading` is the header as it was written, with its line end.
+    """
 
     separator: str
     fields: int
@@ -64,6 +67,7 @@ class Layout:
     first_line: int
     sample: list[list[str]]
     decimal_comma: bool
+    heading: str
 
 
 def is_blank(cell: str) -> bool:
@@ -127,7 +131,9 @@ def find_layout(source: str, head: str) -> Layout:
     decimal_comma = separator != "," and any(
         _SURE_DECIMAL_COMMA.fullmatch(cell) for cells in body for cell in cells
     )
-    return Layout(separator, fields, header, first_line, sample, decimal_comma)
+    above = head.split("\n", first_line - 1)[header_row.line - 1 : -1] if header_row else []
+    heading = "".join(line + "\n" for line in above)
+    return Layout(separator, fields, header, first_line, sample, decimal_comma, heading)
 
 
 def _find_separator(source: str, head: str) -> tuple[str, list[Row]]:

@@ -1,7 +1,6 @@
 """Loading labelled tables into memory for training."""
 
 import logging
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -12,11 +11,11 @@ from numpy.typing import NDArray
 from yett_models.codes import MAX_RECORD_CODES, Floats
 from yett_models.data import roles
 from yett_models.data.classes import UNLABELLED, Classes
-from yett_models.data.inference import Gathered
-from yett_models.data.labels import benign_classes
-from yett_models.data.matching import Converter, align_positions, match_columns
+from yett_models.data.inference import Gathered, unfit_columns
+from yett_models.data.labels import benign_classes, benign_names, check_benign, class_order
+from yett_models.data.matching import Converter, align_positions, check_same_width, match_columns
 from yett_models.data.sources import Paths, open_tables, path_list
-from yett_models.data.spelling import category_key, named_position, quote
+from yett_models.data.spelling import named_position, quote
 from yett_models.data.table import Table
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
@@ -90,11 +89,7 @@ class Loader:
 
     def add(self, table: Table) -> None:
         needed_by = "the schema" if self._schema else f"training with {self._first.source}"
-        if table.positional and self._first.positional and table.names != self._first.names:
-            raise DataError(
-                f"{table.source} has {len(table.names)} columns and {self._first.source} has "
-                f"{len(self._first.names)}; with no header, they cannot be matched"
-            )
+        check_same_width(table, self._first)
         positions = match_columns(table, self._names, needed_by)
         label = roles.expected_label(table, self._label)
         if label is None:
@@ -118,10 +113,10 @@ class Loader:
         if not labelled.any():
             raise DataError(f"{self._first.source} has no labels in column {quote(self._label)}")
         found = self._classes.names
-        classes = tuple(sorted(found, key=_class_order))
-        benign = [benign] if isinstance(benign, str) else list(map(str, benign))
+        classes = tuple(sorted(found, key=class_order))
+        benign = benign_names(benign)
         if self._schema is None:
-            self._check_named(benign, classes)
+            check_benign(benign, classes, self._label)
             schema = self._infer(target)
             converter = Converter(schema)
             blocks: Iterable[Floats] = (
@@ -151,26 +146,8 @@ class Loader:
             sources,
         )
 
-    def _check_named(self, benign: Sequence[str], classes: tuple[str, ...]) -> None:
-        for name in benign:
-            if not benign_classes(classes, [name]):
-                listed = ", ".join(map(quote, classes[:12])) + ", ..." * (len(classes) > 12)
-                raise DataError(
-                    f"no row has the label {quote(name)}, which --benign names; "
-                    f"column {quote(self._label)} holds {listed}"
-                )
-
     def _infer(self, target: NDArray[np.int32]) -> Schema:
-        by_name = {column.name: column for column in self._columns}
-        for name, column in by_name.items():
-            if name in self._kept:
-                continue
-            reason = column.reason_to_leave_out(target, first=name == self._first.names[0])
-            original = by_name.get(re.sub(r"\.\d+$", "", name), column)
-            if not reason and original is not column and column.equals(original):
-                reason = f"repeats {quote(original.name)}"
-            if reason:
-                self._left_out[name] = reason
+        self._left_out |= unfit_columns(self._columns, target, self._first.names[0], self._kept)
         self._columns = [column for column in self._columns if column.name not in self._left_out]
         source, count = self._first.source, len(self._columns)
         if len(self._first.names) == 1:
@@ -185,8 +162,3 @@ class Loader:
                 "leave some out with --drop"
             )
         return Schema(tuple(column.feature() for column in self._columns))
-
-
-def _class_order(name: str) -> tuple[bool, int, str]:
-    """Whole numbers by value, then names by alphabet."""
-    return not name.isdecimal(), len(name) if name.isdecimal() else 0, category_key(name)

@@ -54,6 +54,14 @@ def align_positions(
     table.rename([positional_name(n) for n in range(expected) if n != place])
 
 
+def check_same_width(table: Table, first: Table) -> None:
+    if table.positional and first.positional and table.names != first.names:
+        raise DataError(
+            f"{table.source} has {len(table.names)} columns and {first.source} has "
+            f"{len(first.names)}; with no header, they cannot be matched"
+        )
+
+
 def match_columns(table: Table, names: Sequence[str], needed_by: str) -> list[int]:
     """The position of each named column."""
     found = [table.find(name) for name in names]

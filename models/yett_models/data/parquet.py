@@ -45,6 +45,6 @@ class ParquetTable(Table):
                 first = self._rows_read + 1
                 self._rows_read += len(rows)
                 if len(rows):
-                    yield Batch(self, columns, range(first, first + len(rows)))
+                    yield Batch(self, columns, range(first, first + len(rows)), rows)
             if self._rows_read != self._file.metadata.num_rows:
                 raise EOFError

@@ -50,6 +50,17 @@ def expected_label(table: Table, name: str | None) -> int | None:
 
 def find_label(table: Table, excluded: set[int]) -> int:
     """The label column of a table, where one column clearly is that."""
+    column = guess_label(table, excluded)
+    if column is None:
+        raise DataError(
+            f"{table.source} has no column that is clearly the label; name it with --label "
+            f"(the last column is {quote(table.names[-1])})"
+        )
+    return column
+
+
+def guess_label(table: Table, excluded: set[int]) -> int | None:
+    """As `find_label`, for a table that may have none."""
     if not table.sample[0]:
         next(table.read([0]))  # fails with the reason that there are no rows to judge by
     columns = [column for column in range(len(table.names)) if column not in excluded]
@@ -71,10 +82,7 @@ def find_label(table: Table, excluded: set[int]) -> int:
             raise DataError(f"the label of {table.source} could be {choices}; name it with --label")
         if guess:
             return guess[0]
-    raise DataError(
-        f"{table.source} has no column that is clearly the label; name it with --label "
-        f"(the last column is {quote(table.names[last])})"
-    )
+    return None
 
 
 def _whole(cells: list[str]) -> bool:

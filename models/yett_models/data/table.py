@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from lzma import LZMAError
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 import pyarrow as pa
@@ -23,13 +24,30 @@ SAMPLE_ROWS = 100
 _DAMAGE = (EOFError, UnicodeError, zlib.error, LZMAError, BadZipFile, pa.ArrowException)
 
 
+class Lines(NamedTuple):
+    """Rows within a text whose first line is `start`. Each runs from a first line to a last."""
+
+    text: str
+    start: int
+    first: Sequence[int]
+    last: Sequence[int]
+
+    def rows(self) -> list[str]:
+        lines, spans = self.text.split("\n"), zip(self.first, self.last, strict=True)
+        return ["\n".join(lines[low - self.start : high - self.start + 1]) for low, high in spans]
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Some rows of the columns asked for, by position. `places` numbers the rows for messages."""
+    """Some rows of the columns asked for, by position. `places` numbers the rows for messages.
+
+    `original` holds the same rows as their file has them.
+    """
 
     table: "Table"
     columns: dict[int, Column]
     places: Sequence[int]
+    original: Lines | pa.RecordBatch | None = None
 
     def __len__(self) -> int:
         return len(self.places)

@@ -10,6 +10,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import compress, islice
 from typing import IO, NamedTuple
 
@@ -35,7 +36,7 @@ from yett_models.data.spelling import (
     parse_number,
     quote,
 )
-from yett_models.data.table import Batch, Table, reading
+from yett_models.data.table import Batch, Lines, Table, reading
 from yett_models.errors import DataError
 
 log = logging.getLogger(__name__)
@@ -70,12 +71,12 @@ class TextTable(Table):
         # Escapes keep labels apart that replacement characters would merge.
         self._text = io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace")
         self._head = self._read(MAX_LINE_CHARACTERS)
-        self._layout = find_layout(source, self._head)
-        super().__init__(source, self._layout.header, self._layout.sample)
+        self.layout = find_layout(source, self._head)
+        super().__init__(source, self.layout.header, self.layout.sample)
         self._textual = {
             n
             for n, cells in enumerate(self.sample)
-            if self._layout.decimal_comma or _needs_text(cells)
+            if self.layout.decimal_comma or _needs_text(cells)
         }
         self._endings: set[str] = set()
 
@@ -87,7 +88,7 @@ class TextTable(Table):
             for batch in self._parse(wanted):
                 if len(batch):
                     self._note_endings(batch)
-                    yield _with_decimal_points(batch) if self._layout.decimal_comma else batch
+                    yield _with_decimal_points(batch) if self.layout.decimal_comma else batch
         except QuotingError as error:
             raise error.within(self.source) from error
 
@@ -109,12 +110,12 @@ class TextTable(Table):
                 waiting.extend(islice(jobs, 1))
                 if batch is None:
                     split = self._last_rows if block.last else self._split
-                    batch = self._gather(split(block.text, block.lines.start), wanted)
+                    batch = self._gather(block, split(block.text, block.lines.start), wanted)
                 self._done = block.done
                 yield batch
 
     def _blocks(self) -> Iterator[_Block]:
-        line = self._layout.first_line
+        line = self.layout.first_line
         pending = "".join(self._head.split("\n", line - 1)[line - 1 :])
         while True:
             end = self._end_of_block(pending)
@@ -134,7 +135,7 @@ class TextTable(Table):
 
     def _end_of_block(self, text: str) -> int:
         """Where the last row starts. It waits for more text, as it may be the file's last."""
-        separator = self._layout.separator
+        separator = self.layout.separator
         end = text.rfind("\n", 0, len(text.rstrip(f" \n{separator}"))) + 1
         if len(text) - end > MAX_LINE_CHARACTERS:  # a long run of blank rows
             end = text.rfind("\n") + 1
@@ -149,7 +150,7 @@ class TextTable(Table):
 
     def _parse_regular(self, block: _Block, wanted: Sequence[int]) -> Batch | None:
         """Arrow's reading of a block, or None if it holds anything but one data row a line."""
-        layout, (text, lines, _, last) = self._layout, block
+        layout, (text, lines, _, last) = self.layout, block
         # Arrow takes a quote after a space as text, and closes an open one at the block's end.
         if last or ('"' in text and (f'{layout.separator} "' in text or text.count('"') % 2)):
             return None
@@ -174,14 +175,15 @@ class TextTable(Table):
             places = list(compress(lines, text.split("\n")))
         if table.num_rows != len(places) or not places:
             return None
-        batch = Batch(self, {n: from_arrow(table[str(n)]) for n in wanted}, places)
+        columns = {n: from_arrow(table[str(n)]) for n in wanted}
+        batch = Batch(self, columns, places, Lines(text, lines.start, places, places))
         return None if self._may_hold_other_rows(batch) else batch
 
     def _may_hold_other_rows(self, batch: Batch) -> bool:
         """Whether some row is blank, or the header again, in every column that was read."""
         suspect = np.ones(len(batch), np.bool_)
         for n, column in batch.columns.items():
-            name = self._layout.header[n] if self._layout.header else ""
+            name = self.layout.header[n] if self.layout.header else ""
             if isinstance(column, Words):
                 key = name_key(name)
                 other = [is_blank(word) or name_key(word) == key for word in column.distinct]
@@ -195,22 +197,23 @@ class TextTable(Table):
         return True
 
     def _split(self, text: str, line: int) -> list[Row]:
-        rows = split_rows(text, self._layout.separator, line)
-        return [row for row in rows if not repeats_header(row.cells, self._layout.header)]
+        rows = split_rows(text, self.layout.separator, line)
+        return [row for row in rows if not repeats_header(row.cells, self.layout.header)]
 
-    def _gather(self, rows: list[Row], wanted: Sequence[int]) -> Batch:
+    def _gather(self, block: _Block, rows: list[Row], wanted: Sequence[int]) -> Batch:
         for row in rows:
-            if len(row.cells) not in (self._layout.fields, len(self.names)):
+            if len(row.cells) not in (self.layout.fields, len(self.names)):
                 raise DataError(
                     f"{self.source}, line {row.line} has {len(row.cells)} "
-                    f"field{'s' * (len(row.cells) > 1)}, where the table has {self._layout.fields}"
+                    f"field{'s' * (len(row.cells) > 1)}, where the table has {self.layout.fields}"
                 )
         words = {n: Words.of([row.cells[n] for row in rows]) for n in wanted}
         self._textual.update(n for n in wanted if _needs_text(words[n].distinct))
-        return Batch(self, dict(words), [row.line for row in rows])
+        first, last = [row.line for row in rows], [row.last_line for row in rows]
+        return Batch(self, dict(words), first, Lines(block.text, block.lines.start, first, last))
 
     def _note_endings(self, batch: Batch) -> None:
-        column = batch.columns.get(self._layout.fields - 1)
+        column = batch.columns.get(self.layout.fields - 1)
         if column is None or len(self._endings) > MAX_CLASSES:
             return
         if isinstance(column, Words):
@@ -258,20 +261,20 @@ def _needs_text(cells: Sequence[str]) -> bool:
     return not all(cell in _ARROW_NULLS or _PLAIN_NUMBER.fullmatch(cell) for cell in cells)
 
 
+def with_decimal_point(cell: str) -> str:
+    return cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
+
+
 def _with_decimal_points(batch: Batch) -> Batch:
     columns = dict(batch.columns)
     for n, column in batch.columns.items():
         if isinstance(column, Words):
             grouped = column.map(lambda cell: bool(_GROUPED_BY_POINT.fullmatch(cell)), bool)
-            pointed = [
-                word.replace(",", ".") if _DECIMAL_COMMA.fullmatch(word) else word
-                for word in column.distinct
-            ]
-            columns[n] = Words(pointed, column.index)
+            columns[n] = Words(list(map(with_decimal_point, column.distinct)), column.index)
             if grouped.any():
                 row = int(grouped.argmax())
                 raise DataError(
                     f"{batch.locate(row, n)}: {quote(column.cell(row))} is ambiguous in a table "
                     "with decimal commas; save it without thousands separators"
                 )
-    return Batch(batch.table, columns, batch.places)
+    return replace(batch, columns=columns)

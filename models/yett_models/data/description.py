@@ -1,0 +1,161 @@
+"""What tables hold, and what training would make of each column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Literal
+
+import numpy as np
+
+from yett_models.data import roles
+from yett_models.data.classes import UNLABELLED, Classes
+from yett_models.data.inference import Gathered, unfit_columns
+from yett_models.data.labels import benign_classes, benign_names, check_benign
+from yett_models.data.lossless import bits_for, coarsest_grid
+from yett_models.data.matching import check_same_width, match_columns
+from yett_models.data.sources import Paths, open_tables, path_list
+from yett_models.data.table import Table
+
+COMMONEST = 5
+
+
+@dataclass(frozen=True)
+class ColumnDescription:
+    """`minimum`, `maximum` and `step` are those of the finite numbers, and `bits` gives a code to
+    every step between them, or to every category, and to missing and infinite cells.
+
+    `left_out` says why training ignores the column, and `problem` why training refuses it.
+    """
+
+    name: str
+    kind: Literal["number", "category", "label", "mixed", "empty"]
+    missing: int
+    distinct: int
+    bits: int
+    infinite: int = 0
+    minimum: float | None = None
+    maximum: float | None = None
+    step: float | None = None
+    commonest: tuple[str, ...] = ()
+    left_out: str | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Description:
+    """`classes` counts the rows of each. A table with no label column has none."""
+
+    files: tuple[str, ...]
+    rows: int
+    label: str | None
+    classes: dict[str, int]
+    benign: tuple[str, ...]
+    unlabelled: int
+    columns: tuple[ColumnDescription, ...]
+
+
+def describe_data(
+    paths: Paths, *, label: str | None = None, benign: Sequence[str] = ()
+) -> Description:
+    """Describe these tables as one. They need no label, and the first one's columns count."""
+    tables = (table for table, _ in open_tables(paths))
+    first = next(tables)
+    place = roles.guess_label(first, set()) if label is None else first.require(label, "--label")
+    label = None if place is None else first.names[place]
+    left_out = {
+        name: reason
+        for column, name in enumerate(first.names)
+        if column != place and (reason := roles.reason_by_name(first, column))
+    }
+    columns = [Gathered(name) for name in first.names]
+    classes, targets = Classes(), []
+    for table in chain([first], tables):
+        positions = _positions(table, first, label, left_out)
+        for batch in table.read(list(positions.values())):
+            if label is None:
+                targets.append(np.full(len(batch), UNLABELLED, np.int32))
+            else:
+                targets.append(classes.number(batch, positions[label]))
+            for column in columns:
+                if column.name in positions:
+                    column.add(batch, positions[column.name])
+                else:
+                    column.parts.append(np.full(len(batch), np.nan))
+
+    target = np.concatenate(targets)
+    features = [column for column in columns if column.name not in (label, *left_out)]
+    left_out |= unfit_columns(features, target, first.names[0], kept=())
+    counts = classes.count(target)
+    benign = benign_names(benign)
+    check_benign(benign, tuple(counts), label)
+    return Description(
+        tuple(path_list(paths)),
+        len(target),
+        label,
+        counts,
+        benign_classes(counts, benign),
+        len(target) - sum(counts.values()),
+        tuple(
+            _describe(column, len(target), column.name == label, left_out.get(column.name))
+            for column in columns
+        ),
+    )
+
+
+def _positions(
+    table: Table, first: Table, label: str | None, left_out: dict[str, str]
+) -> dict[str, int]:
+    """As in training, a later table may lack a column that is left out by its name."""
+    check_same_width(table, first)
+    needed_by = f"reading it with {first.source}"
+    names = [
+        name
+        for name in first.names
+        if name != label and (name not in left_out or table.find(name) is not None)
+    ]
+    positions = dict(zip(names, match_columns(table, names, needed_by), strict=True))
+    if label is not None:
+        place = roles.expected_label(table, label)
+        if place is None:
+            raise table.lacks(label, needed_by, list(positions.values()))
+        positions[label] = place
+    return positions
+
+
+def _describe(
+    column: Gathered, rows: int, is_label: bool, left_out: str | None
+) -> ColumnDescription:
+    if column.numeric and not is_label:
+        return replace(_of_numbers(column), left_out=left_out)
+    counts = column.categories()
+    missing = rows - sum(counts.values())
+    fault = None if is_label else column.fault
+    return ColumnDescription(
+        column.name,
+        "label" if is_label else "mixed" if fault else "category",
+        missing,
+        distinct=len(counts),
+        bits=bits_for(len(counts) + bool(missing)),
+        commonest=tuple(counts)[:COMMONEST],
+        left_out=left_out,
+        problem=str(fault) if fault and not left_out else None,
+    )
+
+
+def _of_numbers(column: Gathered) -> ColumnDescription:
+    numbers = column.numbers()
+    missing = int(np.isnan(numbers).sum())
+    distinct = np.unique(numbers)  # NaN comes once, as each infinity does
+    finite = distinct[np.isfinite(distinct)]
+    grid = coarsest_grid(finite)
+    return ColumnDescription(
+        column.name,
+        "empty" if missing == len(numbers) else "number",
+        missing,
+        distinct=len(distinct) - bool(missing),
+        bits=bits_for(grid.points + len(distinct) - len(finite)),
+        infinite=int(np.isinf(numbers).sum()),
+        minimum=float(finite[0]) if len(finite) else None,
+        maximum=float(finite[-1]) if len(finite) else None,
+        step=float(min(grid.step, np.finfo(float).max)) or None,
+    )
