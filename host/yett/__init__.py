@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from yett.estimators import LatticeClassifier
     from yett.replaying import replay
     from yett.splitting import split_data
+    from yett.sweeps.validation import sweep
     from yett_models.data import read_dataset
     from yett_models.data.description import describe_data
     from yett_models.errors import DataError, DeviceError, ModelError, ToolError, YettError
@@ -36,6 +37,7 @@ __all__ = [
     "replay",
     "save_model",
     "split_data",
+    "sweep",
 ]
 
 _HOMES = {
@@ -44,6 +46,7 @@ _HOMES = {
     "yett.estimators": ["LatticeClassifier"],
     "yett.replaying": ["replay"],
     "yett.splitting": ["split_data"],
+    "yett.sweeps.validation": ["sweep"],
     "yett_models.data": ["read_dataset"],
     "yett_models.data.description": ["describe_data"],
     "yett_models.errors": ["DataError", "DeviceError", "ModelError", "ToolError", "YettError"],

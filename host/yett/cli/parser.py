@@ -18,6 +18,7 @@ COMMANDS = {
     "doctor": ("doctor", "say what is installed, what is missing, and how to get it"),
     "data": ("data", "describe or split tables"),
     "train": ("train", "train a model on labelled tables"),
+    "sweep": ("sweep", "cross-validate a trainer over a grid of its options"),
     "import": ("importing", "convert a TensorFlow Lattice model"),
     "inspect": ("inspect", "show a model's structure, and plot it"),
     "detect": ("detect", "give a verdict on every row of tables"),
