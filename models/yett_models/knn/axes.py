@@ -15,16 +15,18 @@ from yett_models.codes import (
 from yett_models.knn.floating import Axis
 from yett_models.knn.integer import MAX_DIMENSIONS, Scale
 from yett_models.knn.options import ScalingRule
+from yett_models.knn.rows import entropy
 from yett_models.schema import Feature
 
 # Two categories differ in two dimensions, and so lie as far apart as the ends of a number's range.
 _CATEGORY_STEP = math.sqrt(1 / 2)
 # Small, since it adds to every distance alike and many such columns can change at once.
 _CONSTANT_STEP = 1 / 4
-# A column is heavy-tailed if its range is this many times its middle half's,
-_TAIL = 16
-# or if its upper decile is this many times its lower one.
-_DECILES = 128
+# A count is heavy-tailed if its mean is below this share of its largest value.
+_LOW_MEAN = 1 / 3
+# So is any column that a logarithmic scale spreads over this many times as many bins.
+_BETTER_SPREAD = 2
+_BINS = 32
 # A range ends this many times its middle 90% beyond that, so that a wild value cannot squeeze it.
 _FENCE = 2
 
@@ -48,7 +50,7 @@ def column_axes(column: int, feature: Feature, values: Floats, rule: ScalingRule
 
 def linear_axis(column: int, ordered: Floats, gain: float) -> Axis:
     """A dimension that spans these sorted values. A missing one takes their median."""
-    return _spanning(column, Scale.LINEAR, ordered, (ordered[0], ordered[-1]), gain)
+    return _spanning(column, Scale.LINEAR, (ordered[0], ordered[len(ordered) // 2], ordered[-1]), gain)
 
 
 def _match(column: int, code: int, step: float) -> Axis:
@@ -65,33 +67,40 @@ def _number(column: int, feature: Feature, present: Floats, rule: ScalingRule) -
         return linear_axis(column, finite, 1)
     if rule == "standard":
         return linear_axis(column, finite, 1 / (finite.std() or 1))
-    scale = Scale.LINEAR
-    if rule == "logarithmic" or (rule == "auto" and _heavy_tailed(finite - feature.offset)):
-        scale = Scale.LOGARITHMIC
-        finite = feature.position(finite).clip(NEGATIVE_INFINITY, POSITIVE_INFINITY) - ZERO
-    low, high = finite[0], finite[-1]
-    if rule == "auto":
-        lower, upper = _quantiles(np.unique(finite), 0.05)
-        fence = _FENCE * (upper - lower)
-        low, high = max(low, lower - fence), min(high, upper + fence)
-    return _spanning(column, scale, finite, (low, high), 1 / (high - low or 1))
+    scale, fenced = Scale.LINEAR, rule == "auto"
+    distinct, counts = np.unique(finite, return_counts=True)
+    if rule != "linear":
+        coded = feature.position(distinct).clip(NEGATIVE_INFINITY, POSITIVE_INFINITY) - ZERO
+        if not fenced or _heavy_tailed(distinct, coded, np.sqrt(counts)):
+            scale, distinct = Scale.LOGARITHMIC, coded
+    low, high = _fences(distinct) if fenced else (distinct[0], distinct[-1])
+    median = distinct[np.searchsorted(counts.cumsum(), len(finite) / 2)]
+    return _spanning(column, scale, (low, median, high), 1 / (high - low or 1))
 
 
-def _spanning(
-    column: int, scale: Scale, ordered: Floats, ends: tuple[float, float], gain: float
-) -> Axis:
-    low, high = ends
-    centre, median = low / 2 + high / 2, ordered[len(ordered) // 2]
+def _spanning(column: int, scale: Scale, marks: tuple[float, float, float], gain: float) -> Axis:
+    low, median, high = marks
+    centre = low / 2 + high / 2
     return Axis(column, scale, 0, centre, gain, (high - low) * gain, (median - centre) * gain)
 
 
-def _heavy_tailed(ordered: Floats) -> bool:
-    lower, upper = _quantiles(np.unique(ordered), 0.25)
-    small, large = _quantiles(np.sort(np.abs(ordered[ordered != 0])), 0.1)
-    return ordered[-1] - ordered[0] > _TAIL * (upper - lower) or large > _DECILES * small
+def _fences(distinct: Floats) -> tuple[float, float]:
+    tail = len(distinct) // 20
+    lower, upper = distinct[tail], distinct[-1 - tail]
+    reach = _FENCE * (upper - lower)
+    return max(distinct[0], lower - reach), min(distinct[-1], upper + reach)
 
 
-def _quantiles(ordered: Floats, share: float) -> tuple[float, float]:
-    """The values that lie `share` of the way in from each end."""
-    place = int(len(ordered) * share)
-    return ordered[place], ordered[-1 - place]
+def _heavy_tailed(distinct: Floats, coded: Floats, weights: Floats) -> bool:
+    low, high = distinct[0], distinct[-1]
+    counted = low >= 0 and high - low >= _BINS and np.array_equal(distinct, np.rint(distinct))
+    if counted and distinct @ weights / weights.sum() < high * _LOW_MEAN:
+        return True
+    return _spread(coded, weights) > _BETTER_SPREAD * _spread(distinct, weights)
+
+
+def _spread(distinct: Floats, weights: Floats) -> float:
+    """Over how many equal bins these sorted values lie, in effect."""
+    low, high = _fences(distinct)
+    bins = ((distinct.clip(low, high) - low) / (high - low or 1) * (_BINS - 1)).round()
+    return math.exp(entropy(bins.astype(np.intp), weights))

@@ -8,7 +8,7 @@ from yett_models.dataset import Dataset
 from yett_models.knn.axes import column_axes
 from yett_models.knn.floating import FILLED, Axis, Space
 from yett_models.knn.options import KnnOptions
-from yett_models.knn.rows import Copies, ranks_within
+from yett_models.knn.rows import Copies, entropy, ranks_within
 
 _SAMPLE_ROWS = 8192
 _BINS = 16
@@ -63,10 +63,4 @@ def _most_telling(axes: list[Axis], sample: Dataset, count: int) -> set[int]:
 def _information(places: Floats, target: NDArray[np.int32]) -> float:
     """Mutual information. Importing scikit-learn for it would take longer than most training."""
     bins = ((places - places.min()) / (np.ptp(places) or 1) * (_BINS - 1)).round().astype(np.intp)
-    return _entropy(bins) + _entropy(target) - _entropy(target * _BINS + bins)
-
-
-def _entropy(kinds: NDArray[np.integer]) -> float:
-    counts = np.bincount(kinds)
-    shares = counts[counts > 0] / len(kinds)
-    return float(-shares @ np.log(shares))
+    return entropy(bins) + entropy(target) - entropy(target * _BINS + bins)

@@ -36,3 +36,9 @@ def ranks_within(groups: NDArray[np.integer]) -> Rows:
     ranks = np.empty(len(groups), np.intp)
     ranks[order] = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
     return ranks
+
+
+def entropy(groups: NDArray[np.integer], weights: NDArray[np.float64] | None = None) -> float:
+    totals = np.bincount(groups, weights)
+    shares = totals[totals > 0] / totals.sum()
+    return float(-shares @ np.log(shares))
