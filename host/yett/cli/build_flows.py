@@ -1,15 +1,10 @@
-"""What `yett build` makes for each family of parts, and how it takes the place of earlier work."""
+"""What `yett build` makes for each family of parts."""
 
-import filecmp
-import logging
-import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from typing import Protocol
 
+from yett.bitstream_file import build_figures, set_aside, write_bitstream
 from yett.cli.parser import UsageError
 from yett.cli.text import Result
 from yett.outputs import check_output
@@ -18,8 +13,6 @@ from yett_models.files import atomic_write
 from yett_soc.boards import vivado
 from yett_soc.boards.bitstream import build_bitstream
 from yett_soc.boards.catalogue import Design, Family
-
-logger = logging.getLogger(__name__)
 
 
 class Flow(Protocol):
@@ -43,22 +36,8 @@ class OpenTools:
         if output.suffix.lower() != self.suffix:
             raise UsageError(f"the output for {design.board.name} must end in .bit: {output}")
         check_output(output)
-        with _set_aside(output):
-            build = build_bitstream(design, seeds)
-            with atomic_write(output) as file:
-                file.write(build.bitstream.read_bytes())
-        clocks = {
-            name: {"achieved_mhz": round(c.achieved_mhz, 2), "needed_mhz": round(c.needed_mhz, 2)}
-            for name, c in sorted(build.clocks.items())
-        }
-        return {
-            "bitstream": str(output.absolute()),
-            "csr_csv": str(build.csr_csv),
-            "timing_met": all(clock.margin >= 0 for clock in build.clocks.values()),
-            "seed": build.seed,
-            "clocks": clocks,
-            **build.used,
-        }
+        build = write_bitstream(output, lambda: build_bitstream(design, seeds))
+        return build_figures(build, output) | {"csr_csv": str(build.folder / "csr.csv")}
 
     def bitstream(self, output: Path) -> Path:
         return output
@@ -83,7 +62,7 @@ class Vivado:
             scratch = tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent)
         except OSError as error:
             raise YettError(f"cannot write {output}: {error.strerror}") from error
-        with scratch, _set_aside(folder):
+        with scratch, set_aside(folder):
             project = vivado.build_project(design)
             draft = Path(scratch.name, folder.name)
             draft.mkdir()
@@ -111,22 +90,3 @@ class Vivado:
 
 
 FLOWS: dict[Family, Flow] = {Family.ECP5: OpenTools(), Family.ARTIX7: Vivado()}
-
-
-@contextmanager
-def _set_aside(output: Path) -> Iterator[None]:
-    """However a build ends, earlier work is neither lost nor flashed in mistake for its own."""
-    earlier = output.resolve()
-    if not (earlier.is_file() or (earlier.is_dir() and any(earlier.iterdir()))):
-        yield
-        return
-    places = (Path(f"{earlier}.old{number if number > 1 else ''}") for number in count(1))
-    kept = earlier.rename(next(place for place in places if not place.exists()))
-    logger.info("moved the earlier build to %s; it stays there if this one differs", kept)
-    yield
-    if kept.is_file() and filecmp.cmp(kept, earlier, shallow=False):
-        kept.unlink()
-    elif kept.is_dir():
-        names = sorted(path.name for path in kept.iterdir())
-        if filecmp.cmpfiles(kept, earlier, names, shallow=False)[0] == names:
-            shutil.rmtree(kept)

@@ -4,13 +4,14 @@ import logging
 import re
 import shutil
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from yett_models.errors import ToolError
 from yett_soc import routing, synthesis
-from yett_soc.boards.catalogue import Board, Design
+from yett_soc.boards.catalogue import Design
 from yett_soc.boards.fit import check_fit
 from yett_soc.boards.sources import VERILOG, generated
 from yett_soc.cache import cached
@@ -22,14 +23,32 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Build:
-    """Files in the cache, and the figures of the seed that met timing."""
+class Plan:
+    """How to build a folder of sources, whose module `top` has its constraints in `top.lpf`.
 
-    bitstream: Path
-    csr_csv: Path
+    `clocks` has, for each that must be timed, a part of its net's name and its rate in hertz.
+    `tuning` goes to nextpnr, and `kept` names sources to keep beside the bitstream.
+    """
+
+    design: Design
+    verilog: tuple[str, ...]
+    clocks: Mapping[str, tuple[str, int]]
+    tuning: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Build:
+    """A folder in the cache, and the figures of the seed that met timing."""
+
+    folder: Path
     seed: int
     used: dict[str, int]
     clocks: dict[str, Clock]
+
+    @property
+    def bitstream(self) -> Path:
+        return self.folder / "top.bit"
 
 
 class TimingMissed(ToolError):
@@ -37,39 +56,45 @@ class TimingMissed(ToolError):
 
 
 def build_bitstream(design: Design, seeds: int) -> Build:
+    """The SoC's bitstream, with `csr.csv` beside it."""
+    board = design.board
+    clocks = {"sys": ("sys_clk", board.clock_hz), "ethernet": ("eth_", board.ethernet_hz)}
+    plan = Plan(design, VERILOG, clocks, FOR_LARGE_DESIGNS, kept=("csr.csv",))
+    with generated(design) as work:
+        return implement(plan, work, seeds)
+
+
+def implement(plan: Plan, work: Path, seeds: int) -> Build:
     """Try up to `seeds` placements. Only one that meets timing is packed. Each is cached, so a
     build with more seeds goes on from where the last one stopped."""
-    board, misses = design.board, []
-    with generated(design) as work:
-        sources = [work / n for n in (*VERILOG, "top.lpf")] + sorted(work.glob("*.init"))
-        inputs = [file.read_text() for file in sources]
-        # LiteX puts the time in this file's comments.
-        inputs.append(re.sub(r"(?m)^#.*", "", (work / "csr.csv").read_text()))
-        for seed in range(1, seeds + 1):
-            attempt = partial(_implement, design, seed, work)
-            recipe = routing.recipe(VERILOG, "top", board.part, "top.lpf", seed, FOR_LARGE_DESIGNS)
-            folder = cached("bitstreams", [*inputs, *recipe], attempt)
-            routed = Routed.read(folder / "report.json")
-            if routed.margin >= 0:
-                clocks = named_clocks(routed, board)
-                return Build(folder / "top.bit", folder / "csr.csv", seed, routed.used, clocks)
-            shortfall = _shortfall(*_tightest(routed, board))
-            logger.info("building for %s: with seed %d, %s", board.name, seed, shortfall)
-            misses.append(routed)
-    raise TimingMissed(_timing_failure(misses, board))
+    board, misses = plan.design.board, []
+    sources = [work / n for n in (*plan.verilog, "top.lpf")] + sorted(work.glob("*.init"))
+    inputs = [file.read_text() for file in sources]
+    # LiteX puts the time in a file's comments.
+    inputs += [re.sub(r"(?m)^#.*", "", (work / name).read_text()) for name in plan.kept]
+    for seed in range(1, seeds + 1):
+        recipe = routing.recipe(plan.verilog, "top", board.part, "top.lpf", seed, plan.tuning)
+        folder = cached("bitstreams", [*inputs, *recipe], partial(_attempt, plan, seed, work))
+        routed = Routed.read(folder / "report.json")
+        if routed.margin >= 0:
+            return Build(folder, seed, routed.used, named_clocks(routed, plan))
+        shortfall = _shortfall(*_tightest(routed, plan))
+        logger.info("building for %s: with seed %d, %s", board.name, seed, shortfall)
+        misses.append(routed)
+    raise TimingMissed(_timing_failure(misses, plan))
 
 
-def _implement(design: Design, seed: int, work: Path, products: Path) -> None:
-    board = design.board
+def _attempt(plan: Plan, seed: int, work: Path, products: Path) -> None:
+    board = plan.design.board
     if not (work / "netlist.json").exists():
         logger.info("building for %s: synthesis, which takes a few minutes", board.name)
-        check_fit(_resources(synthesis.synthesise(work, VERILOG, "top")), design)
+        check_fit(_resources(synthesis.synthesise(work, plan.verilog, "top")), plan.design)
     logger.info("building for %s: place-and-route, with seed %d", board.name, seed)
-    routed = routing.place_and_route(work, board.part, "top.lpf", seed, FOR_LARGE_DESIGNS)
-    if _tightest(routed, board)[1].margin >= 0:
+    routed = routing.place_and_route(work, board.part, "top.lpf", seed, plan.tuning)
+    if _tightest(routed, plan)[1].margin >= 0:
         routing.pack(work)
         shutil.copy(work / "top.bit", products)
-    for name in ("csr.csv", "report.json", "routing.log"):
+    for name in (*plan.kept, "report.json", "routing.log"):
         shutil.copy(work / name, products)
 
 
@@ -81,13 +106,10 @@ def _resources(cells: Counter[str]) -> dict[str, int]:
     }
 
 
-def named_clocks(routed: Routed, board: Board) -> dict[str, Clock]:
+def named_clocks(routed: Routed, plan: Plan) -> dict[str, Clock]:
     """nextpnr times a clock whose constraint got lost at 12 MHz, and passes it. This does not."""
     clocks = dict(routed.clocks)
-    for name, net_part, hertz in (
-        ("sys", "sys_clk", board.clock_hz),
-        ("ethernet", "eth_", board.ethernet_hz),
-    ):
+    for name, (net_part, hertz) in plan.clocks.items():
         nets = [net for net in clocks if net_part in net]
         # nextpnr rounds a period to picoseconds.
         if len(nets) != 1 or clocks[nets[0]].needed_mhz < hertz / 1e6 * 0.999:
@@ -101,16 +123,16 @@ def named_clocks(routed: Routed, board: Board) -> dict[str, Clock]:
     }
 
 
-def _tightest(routed: Routed, board: Board) -> tuple[str, Clock]:
-    return min(named_clocks(routed, board).items(), key=lambda item: item[1].margin)
+def _tightest(routed: Routed, plan: Plan) -> tuple[str, Clock]:
+    return min(named_clocks(routed, plan).items(), key=lambda item: item[1].margin)
 
 
 def _shortfall(name: str, clock: Clock) -> str:
     return f"{name} reaches {clock.achieved_mhz:.2f} MHz of the {clock.needed_mhz:.0f} needed"
 
 
-def _timing_failure(misses: list[Routed], board: Board) -> str:
-    name, clock = _tightest(max(misses, key=lambda routed: routed.margin), board)
+def _timing_failure(misses: list[Routed], plan: Plan) -> str:
+    name, clock = _tightest(max(misses, key=lambda routed: routed.margin), plan)
     steps = [f"{elapsed:6.2f} ns  {net[:100]}" for elapsed, net in clock.path]
     if len(steps) > 2 * _PATH_ENDS:
         steps[_PATH_ENDS:-_PATH_ENDS] = ["..."]
