@@ -18,6 +18,7 @@ MESSAGES = (
     "detecting ",
     "replaying ",
     "training ",
+    "simulating ",
     "read ",
     "building ",
     "flashing ",

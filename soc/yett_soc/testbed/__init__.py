@@ -1,0 +1,1 @@
+"""The standalone testbed in a simulator, and on a board."""
