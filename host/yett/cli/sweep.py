@@ -1,5 +1,6 @@
 """`yett sweep ENGINE`."""
 
+import time
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -18,6 +19,8 @@ from yett_models.checks import MAX_SEED
 from yett_models.errors import ModelError, YettError
 
 _PASSED_ON = "folds repeats seed rare_classes sample label benign drop keep jobs scheduler"
+_SETTLING_SECONDS = 10
+_LONG_MINUTES = 5
 
 
 def configure(parser: Parser) -> None:
@@ -99,12 +102,13 @@ def _picture(text: str) -> str:
 def run(arguments: Namespace, report: Report) -> None:
     grid = given_grid(arguments)
     _check_call(arguments, grid)
+    start = time.monotonic()
     with progress("sweeping") as advance:
         swept = sweep(
             arguments.engine,
             arguments.data,
             grid,
-            progress=lambda share: advance(share, ""),
+            progress=lambda share: advance(share, _advice(time.monotonic() - start, share)),
             **{name: getattr(arguments, name) for name in _PASSED_ON.split()},
         )
     if arguments.output:
@@ -113,6 +117,13 @@ def run(arguments: Namespace, report: Report) -> None:
         swept.write_chart(arguments.plot)
     more = {"best": asdict(swept.best), "output": arguments.output, "plot": arguments.plot}
     report({"rows": swept.rows} | asdict(swept) | more, lines)
+
+
+def _advice(seconds: float, share: float) -> str:
+    minutes = seconds * (1 - share) / share / 60
+    if seconds < _SETTLING_SECONDS or minutes < _LONG_MINUTES:
+        return ""
+    return f"(about {minutes:.0f} min left; --sample or a smaller grid is quicker)"
 
 
 def _check_call(arguments: Namespace, grid: Result) -> None:

@@ -1,13 +1,16 @@
 """What a sweep knows of each engine. A new engine adds one entry."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import partial
 from itertools import product
 from math import prod
 from pkgutil import resolve_name
 from typing import Any
 
+from yett_models.dataset import Dataset
 from yett_models.errors import ModelError
+from yett_models.model import Model
 
 MAX_SETTINGS = 10_000
 
@@ -20,6 +23,7 @@ class Trainer:
 
     `grid` is the default one, and `fixed` holds options that a sweep has no use for. An engine
     that `names_classes` is scored on those, and any other on telling attacks from benign rows.
+    `short_cut` may name a function that does `trainer_for` with work shared among settings.
     """
 
     options: str
@@ -27,11 +31,18 @@ class Trainer:
     grid: Grid
     names_classes: bool
     fixed: Mapping[str, Any] = field(default_factory=dict)
+    short_cut: str | None = None
 
     @property
     def variables(self) -> list[str]:
         names = (option.name for option in fields(resolve_name(self.options)))
         return [name for name in names if name not in ("seed", *self.fixed)]
+
+    def trainer_for(self, dataset: Dataset) -> Callable[[Any], Model]:
+        """A function that trains on these rows with the options that it is given."""
+        if self.short_cut is not None:
+            return resolve_name(self.short_cut)(dataset)
+        return partial(resolve_name(self.train), dataset)
 
     def settings(self, grid: Grid, seed: int) -> tuple[list[str], list[Any]]:
         """The names of the grid's options, and the engine's options at each of its points."""
@@ -57,6 +68,7 @@ TRAINERS = {
         },
         names_classes=True,
         fixed={"validation": 0},
+        short_cut="yett.sweeps.knn:trainer_for",
     ),
     "lattice": Trainer(
         "yett_models.lattice.options:LatticeOptions",

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import groupby
-from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,16 +59,13 @@ class Plan:
 
 def outcomes(plan: Plan, trials: Iterable[Trial]) -> Iterator[Outcome]:
     """Consecutive trials of one fold share its rows and their encoding."""
-    fit = resolve_name(plan.trainer.train)
-    for name, logger in list(logging.root.manager.loggerDict.items()):
-        if name.startswith("yett_models.") and isinstance(logger, logging.Logger):
-            logger.addFilter(_unless_held)
     for (shuffle, fold), same_fold in groupby(trials, key=lambda trial: trial[:2]):
         train, test = divide(plan.dataset, plan.folds[shuffle] == fold)
+        fit = plan.trainer.trainer_for(train)
         for trial in same_fold:
             try:
                 with _holding_warnings() as warnings:
-                    model = fit(train, plan.settings[trial.setting])
+                    model = fit(plan.settings[trial.setting])
             except (DataError, ModelError) as error:
                 place = f"fold {fold + 1}, with {setting_name(plan.setting(trial.setting))}"
                 raise type(error)(f"in {place}: {error}") from error
@@ -84,7 +80,7 @@ def _score(model: Model, test: Dataset, names_classes: bool) -> Score:
     verdicts, in_floats = model.judge(test.records), model.float_classes(test.values)
     if names_classes:
         meaning = np.array([test.classes.index(name) for name in model.classes])
-        truth = test.target
+        truth: NDArray[Any] = test.target
     else:
         meaning, truth = model.parameters.attacks, test.attack
     flags = (
@@ -100,6 +96,9 @@ def _score(model: Model, test: Dataset, names_classes: bool) -> Score:
 @contextmanager
 def _holding_warnings() -> Iterator[list[str]]:
     """A trainer's warning would come once a trial, and from a worker it would not come at all."""
+    for name, logger in list(logging.root.manager.loggerDict.items()):
+        if name.startswith("yett_models.") and isinstance(logger, logging.Logger):
+            logger.addFilter(_unless_held)
     warnings: list[str] = []
     token = _held.set(warnings)
     try:

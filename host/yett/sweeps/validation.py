@@ -75,7 +75,8 @@ def sweep(
         if not isinstance(data, Dataset):
             data = read_dataset(data, label=label, benign=benign, drop=drop, keep=keep)
         random = np.random.default_rng(seed)
-        dataset, rare = _settle_rare(_sampled(data, sample, random), folds, rare_classes)
+        drawn = _sampled(data, sample, random)
+        dataset, rare = _settle_rare(drawn, folds, rare_classes, sampled=drawn is not data)
         dealt = np.array([fold_numbers(dataset.target, folds, random) for _ in range(repeats)])
         plan = Plan(engine_trainer, varied, settings, dataset, dealt)
         for done, (trial, score, said) in enumerate(run(plan, trials), 1):
@@ -92,7 +93,9 @@ def sweep(
         _class_counts(dataset),
         rare,
         dataset.left_out,
-        *map(int, (folds, repeats, seed)),
+        int(folds),
+        int(repeats),
+        int(seed),
         "class" if engine_trainer.names_classes else "attack flag",
         tuple(_row(plan.setting(n), counts) for n, counts in enumerate(scores)),
     )
@@ -132,7 +135,9 @@ def _class_counts(dataset: Dataset) -> dict[str, int]:
     return {name: count for name, count in zip(dataset.classes, counts, strict=True) if count}
 
 
-def _settle_rare(dataset: Dataset, folds: int, rule: str) -> tuple[Dataset, dict[str, int]]:
+def _settle_rare(
+    dataset: Dataset, folds: int, rule: str, sampled: bool
+) -> tuple[Dataset, dict[str, int]]:
     """The rows to deal out, and the classes that cannot have a row in every fold."""
     counts = _class_counts(dataset)
     rare = {
@@ -143,7 +148,7 @@ def _settle_rare(dataset: Dataset, folds: int, rule: str) -> tuple[Dataset, dict
     if len(dataset) < folds:
         raise DataError(f"{folds} folds need as many rows, and there are {len(dataset)}")
     if rare and rule == "refuse":
-        raise DataError(_too_rare(rare, folds))
+        raise DataError(_too_rare(rare, folds, sampled))
     if not rare or rule == "keep":
         return dataset, rare
     if len(rare) == len(counts):
@@ -158,12 +163,13 @@ def _settle_rare(dataset: Dataset, folds: int, rule: str) -> tuple[Dataset, dict
     return replace(rest, target=target, classes=classes, benign=benign), rare
 
 
-def _too_rare(rare: dict[str, int], folds: int) -> str:
+def _too_rare(rare: dict[str, int], folds: int, sampled: bool) -> str:
     shown = [f"{quote(name)} has {count}" for name, count in rare.items()][:_CLASSES_SHOWN]
     more = f", and {len(rare) - len(shown)} more have too few" * (len(rare) > len(shown))
     fewest = min(rare.values())
     return (
-        f"{folds} folds need {folds} rows of each class, and {', '.join(shown)}{more}; give "
+        f"{folds} folds need {folds} rows of each class, and {'in the sample ' * sampled}"
+        + f"{', '.join(shown)}{more}; give "
         + f"--folds {fewest}, " * (fewest > 1)
         + "--rare-classes keep to test them in fewer folds, or --rare-classes drop"
     )

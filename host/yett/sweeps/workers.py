@@ -1,10 +1,11 @@
 """Where trials run: in this process, in joblib's worker processes, or on a Dask cluster."""
 
+import asyncio
 import math
 import re
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from importlib import metadata
@@ -83,9 +84,11 @@ def _on_cluster(client: Any, address: str, plan: Plan, trials: list[Trial]) -> I
     from joblib import parallel_config
 
     try:
-        with parallel_config("dask", client=client, scatter=[plan]):
-            # Given one job, joblib would do the work in this process.
-            yield from _on_joblib(max(sum(client.nthreads().values()), 2), plan, trials)
+        jobs = max(sum(client.nthreads().values()), 2)
+        with parallel_config("dask", client=client, scatter=[plan]) as config:
+            # Finding a cluster of one thread, joblib would do the work in this process.
+            config["backend"].effective_n_jobs = lambda _: jobs
+            yield from _on_joblib(jobs, plan, trials)
     except (OSError, CancelledError, KilledWorker) as error:
         raise ToolError(
             f"the Dask cluster at {address} failed during the sweep: {error}"
@@ -106,14 +109,28 @@ def _cluster(address: str) -> Iterator[Any]:
             "install the `cluster` extra: in Yett's checkout, run `make setup`"
         ) from error
     try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
+        # A notebook's thread has an event loop already.
+        with ThreadPoolExecutor(1) as thread:
+            identity = thread.submit(asyncio.run, _identity(address)).result()
+    except Exception as error:  # another kind of server fails Dask's handshake in many ways
         raise ToolError(
-            f"no Dask scheduler answers at {address} ({error}); start one with `dask scheduler`"
+            f"no Dask scheduler answers at {address} ({str(error) or 'timed out'}); "
+            "check the address, or start one with `dask scheduler`"
         ) from error
-    with client:
+    if identity["type"] != "Scheduler":
+        raise ToolError(f"{address} is a Dask {identity['type'].lower()}, and not the scheduler")
+    with Client(address, set_as_default=False) as client:
         _check_workers(client, address)
         yield client
+
+
+async def _identity(address: str) -> dict[str, Any]:
+    """Dask's client would wait for ever on a port that accepts it and then says nothing."""
+    from distributed import Security, rpc
+
+    secure = Security().get_connection_args("client")
+    async with asyncio.timeout(CONNECT_SECONDS), rpc(address, connection_args=secure) as server:
+        return await server.identity()
 
 
 def _check_workers(client: Any, address: str) -> None:

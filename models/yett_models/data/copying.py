@@ -63,16 +63,17 @@ class Originals:
     def write_parquet(self, file: IO[bytes], chosen: Flags) -> None:
         from pyarrow import parquet  # slow to import
 
-        tables = []
+        tables: list[pa.Table] = []
         for table, order, original, rows in self._parts:
             if isinstance(original, Lines):
                 raise DataError(
                     f"{table.source} is text, which Parquet cannot hold as it was written; "
                     "name outputs that end in .csv or .csv.gz"
                 )
-            names = self._parts[0].original.schema.names
             part = pa.table(original.select(order).filter(chosen[rows]))
-            tables.append(part if part.column_names == names else part.rename_columns(names))
+            if tables and part.column_names != tables[0].column_names:
+                part = part.rename_columns(tables[0].column_names)
+            tables.append(part)
         try:
             joined = tables[0] if len(tables) == 1 else _join(tables)
         except (pa.ArrowInvalid, pa.ArrowTypeError) as error:

@@ -1,7 +1,9 @@
 """What tables hold, and what training would make of each column."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from itertools import chain
 from typing import Literal
 
@@ -17,6 +19,8 @@ from yett_models.data.sources import Paths, open_tables, path_list
 from yett_models.data.table import Table
 
 COMMONEST = 5
+
+_LARGEST = Fraction(sys.float_info.max)
 
 
 @dataclass(frozen=True)
@@ -157,5 +161,5 @@ def _of_numbers(column: Gathered) -> ColumnDescription:
         infinite=int(np.isinf(numbers).sum()),
         minimum=float(finite[0]) if len(finite) else None,
         maximum=float(finite[-1]) if len(finite) else None,
-        step=float(min(grid.step, np.finfo(float).max)) or None,
+        step=float(min(grid.step, _LARGEST)) or None,
     )

@@ -1,0 +1,23 @@
+"""Reading typical rows, whose labels are not needed."""
+
+import numpy as np
+
+from yett_models.codes import Floats
+from yett_models.data.matching import Converter, match_columns
+from yett_models.data.sources import Paths, open_tables
+from yett_models.schema import Schema
+
+MAX_ROWS = 1_000_000
+
+
+def read_values(paths: Paths, schema: Schema) -> Floats:
+    """The schema's values of the first `MAX_ROWS` rows or so."""
+    converter = Converter(schema)
+    blocks: list[Floats] = []
+    for table, _ in open_tables(paths):
+        positions = match_columns(table, schema.names, "the model")
+        for batch in table.read(positions):
+            if sum(len(block) for block in blocks) >= MAX_ROWS:
+                break
+            blocks.append(converter.checked_values(batch, positions))
+    return np.concatenate(blocks)
