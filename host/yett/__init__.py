@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from yett.detection import detect
     from yett.device import connect
-    from yett.estimators import LatticeClassifier
+    from yett.estimators import KnnClassifier, LatticeClassifier
     from yett.replaying import replay
     from yett.splitting import split_data
     from yett.sweeps.validation import sweep
+    from yett.testbed import build_testbed
     from yett_models.data import read_dataset
     from yett_models.data.description import describe_data
     from yett_models.errors import DataError, DeviceError, ModelError, ToolError, YettError
+    from yett_models.importers import import_model
+    from yett_models.knn.updating import update_references
     from yett_models.lattice.importing import import_lattice
     from yett_models.model import Model
     from yett_models.model_file import load_model, save_model
@@ -23,33 +26,40 @@ if TYPE_CHECKING:
 __all__ = [
     "DataError",
     "DeviceError",
+    "KnnClassifier",
     "LatticeClassifier",
     "Model",
     "ModelError",
     "ToolError",
     "YettError",
+    "build_testbed",
     "connect",
     "describe_data",
     "detect",
     "import_lattice",
+    "import_model",
     "load_model",
     "read_dataset",
     "replay",
     "save_model",
     "split_data",
     "sweep",
+    "update_references",
 ]
 
 _HOMES = {
     "yett.detection": ["detect"],
     "yett.device": ["connect"],
-    "yett.estimators": ["LatticeClassifier"],
+    "yett.estimators": ["KnnClassifier", "LatticeClassifier"],
     "yett.replaying": ["replay"],
     "yett.splitting": ["split_data"],
     "yett.sweeps.validation": ["sweep"],
+    "yett.testbed": ["build_testbed"],
     "yett_models.data": ["read_dataset"],
     "yett_models.data.description": ["describe_data"],
     "yett_models.errors": ["DataError", "DeviceError", "ModelError", "ToolError", "YettError"],
+    "yett_models.importers": ["import_model"],
+    "yett_models.knn.updating": ["update_references"],
     "yett_models.lattice.importing": ["import_lattice"],
     "yett_models.model": ["Model"],
     "yett_models.model_file": ["load_model", "save_model"],

@@ -6,14 +6,18 @@ from collections.abc import Iterator
 
 import yett
 from yett.cli.engines import engine
+from yett.cli.engines.knn import widths
 from yett.cli.parser import Parser, add_labels, names, runs
 from yett.cli.text import Report, Result, percent
-from yett.cli.train import quantisation_lines
+from yett.cli.train import quantisation_lines, wrote
 from yett.outputs import check_output
+from yett_models.knn.options import KnnOptions
 
 
 def configure(parser: Parser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a .keras or .h5 file, or a SavedModel folder")
+    parser.add_argument(
+        "file", metavar="FILE", help="a .skops, .keras or .h5 file, or a SavedModel folder"
+    )
     parser.add_argument(
         "-o", "--output", metavar="MODEL", required=True, help="the .yett file to write"
     )
@@ -22,13 +26,14 @@ def configure(parser: Parser) -> None:
         metavar="DATA",
         action="append",
         default=[],
-        help="typical rows, to fit the tables and measure agreement; may be repeated",
+        help="typical rows, to measure agreement and fit a lattice's tables; may be repeated",
     )
     parser.add_argument(
         "--threshold",
         metavar="OUTPUT",
         type=_finite,
-        help="the least output that is an attack (default: 0 for logits, 0.5 for probabilities)",
+        help="lattice: the least output that is an attack "
+        "(default: 0 for logits, 0.5 for probabilities)",
     )
     parser.add_argument(
         "--features",
@@ -43,7 +48,19 @@ def configure(parser: Parser) -> None:
         type=_vocabulary,
         action="append",
         default=[],
-        help="the categories behind indices 0, 1, ... of an input; may be repeated",
+        help="lattice: the categories behind indices 0, 1, ... of an input; may be repeated",
+    )
+    parser.add_argument(
+        "--bits",
+        metavar="C,Q,S",
+        type=widths,
+        help="kNN: bits of a coordinate, a square and the sum (default: the fewest that agree)",
+    )
+    parser.add_argument(
+        "--references",
+        metavar="N",
+        type=int,
+        help=f"kNN: most rows to hold (default: {KnnOptions.references})",
     )
     add_labels(parser)
     runs(parser, run, "yett import ensemble.keras -o mine.yett --data flows.csv")
@@ -67,15 +84,18 @@ def _vocabulary(text: str) -> tuple[str, list[str]]:
 
 def run(arguments: Namespace, report: Report) -> None:
     check_output(arguments.output, [arguments.file, *arguments.data])
-    model = yett.import_lattice(
-        arguments.file,
-        data=arguments.data,
-        threshold=arguments.threshold,
-        features=arguments.features,
-        vocabularies=dict(arguments.vocabulary),
-        label=arguments.label,
-        benign=arguments.benign,
-    )
+    options = {
+        "data": arguments.data,
+        "features": arguments.features,
+        "label": arguments.label,
+        "benign": arguments.benign,
+        "threshold": arguments.threshold,
+        "vocabularies": dict(arguments.vocabulary) or None,
+        "widths": arguments.bits,
+        "references": arguments.references,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    model = yett.import_model(arguments.file, **given)
     yett.save_model(model, arguments.output)
     result = {
         "output": arguments.output,
@@ -87,13 +107,19 @@ def run(arguments: Namespace, report: Report) -> None:
 
 def lines(result: Result) -> Iterator[str]:
     original = result["original"]
-    yield f"wrote {result['output']}: {engine(result['engine']).headline(result['structure'])}"
-    yield (
-        f"an output of {result['output_threshold']:g} or more is an attack "
-        f"({result['threshold_reason']})"
-    )
+    yield wrote(result)
+    if "output_threshold" in result:
+        yield (
+            f"an output of {result['output_threshold']:g} or more is an attack "
+            f"({result['threshold_reason']})"
+        )
     yield (
         f"{percent(original['agreement'])} of verdicts equal the original's, "
         f"on {original['rows']:,} rows of {original['compared_on']}"
     )
+    if original.get("tied_rows"):
+        yield (
+            f"  {percent(original['agreement_without_ties'])} without the "
+            f"{original['tied_rows']:,} that have a tie, which the original settles in its own way"
+        )
     yield from quantisation_lines(result["quantisation"])

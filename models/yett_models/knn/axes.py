@@ -48,9 +48,18 @@ def column_axes(column: int, feature: Feature, values: Floats, rule: ScalingRule
     return [_number(column, feature, present, rule), *gaps]
 
 
-def linear_axis(column: int, ordered: Floats, gain: float) -> Axis:
+def linear_axis(column: int, feature: Feature, ordered: Floats, gain: float) -> Axis:
     """A dimension that spans these sorted values. A missing one takes their median."""
-    return _spanning(column, Scale.LINEAR, (ordered[0], ordered[len(ordered) // 2], ordered[-1]), gain)
+    ordered = _codable(feature, ordered)
+    return _spanning(
+        column, Scale.LINEAR, (ordered[0], ordered[len(ordered) // 2], ordered[-1]), gain
+    )
+
+
+def _codable(feature: Feature, values: Floats) -> Floats:
+    """Codes saturate, so a range that went beyond them would be wasted."""
+    with np.errstate(over="ignore"):
+        return values.clip(*feature.value([NEGATIVE_INFINITY + 1, POSITIVE_INFINITY - 1]))
 
 
 def _match(column: int, code: int, step: float) -> Axis:
@@ -58,19 +67,20 @@ def _match(column: int, code: int, step: float) -> Axis:
 
 
 def _number(column: int, feature: Feature, present: Floats, rule: ScalingRule) -> Axis:
-    finite = present[np.isfinite(present)]
+    finite = _codable(feature, present[np.isfinite(present)])
     if not len(finite) or finite[0] == finite[-1]:
         # Only infinities set the rows apart.
         code = int(feature.encode(finite[:1])[0]) if len(finite) else POSITIVE_INFINITY
         return _match(column, code, 1)
     if rule == "none":
-        return linear_axis(column, finite, 1)
+        return linear_axis(column, feature, finite, 1)
     if rule == "standard":
-        return linear_axis(column, finite, 1 / (finite.std() or 1))
+        deviation = math.ldexp(feature.scale(finite).std(), feature.exponent)
+        return linear_axis(column, feature, finite, 1 / (deviation or 1))
     scale, fenced = Scale.LINEAR, rule == "auto"
     distinct, counts = np.unique(finite, return_counts=True)
     if rule != "linear":
-        coded = feature.position(distinct).clip(NEGATIVE_INFINITY, POSITIVE_INFINITY) - ZERO
+        coded = feature.position(distinct) - ZERO
         if not fenced or _heavy_tailed(distinct, coded, np.sqrt(counts)):
             scale, distinct = Scale.LOGARITHMIC, coded
     low, high = _fences(distinct) if fenced else (distinct[0], distinct[-1])

@@ -49,7 +49,8 @@ def _most_telling(axes: list[Axis], sample: Dataset, count: int) -> set[int]:
     worth = np.array([_information(places(axis), sample.target) for axis in axes])
     shortlist = np.argsort(-worth, kind="stable")[: _SHORTLIST * count]
     with np.errstate(invalid="ignore", divide="ignore"):
-        alike = np.nan_to_num(np.corrcoef([places(axes[number]) for number in shortlist])) ** 2
+        correlation = np.asarray(np.corrcoef([places(axes[number]) for number in shortlist]))
+    alike = np.nan_to_num(correlation) ** 2
     chosen: list[int] = []
     repeated = np.zeros(len(shortlist))
     for _ in range(count):

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from yett_models.data.labels import benign_classes
+from yett_models.data.spelling import quote
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
 from yett_models.knn.floating import Space
@@ -61,6 +63,13 @@ def check_sizes(rows: int, classes: int, neighbours: int) -> None:
             f"K is {neighbours}, and there would be only {rows} reference{'s' * (rows > 1)}; "
             "lower --neighbours, or give more rows"
         )
+
+
+def check_benign(classes: Sequence[str], named: Sequence[str]) -> None:
+    for name in named:
+        if not benign_classes(classes, [name]):
+            listed = ", ".join(map(quote, classes[:12])) + ", ..." * (len(classes) > 12)
+            raise DataError(f"--benign names {quote(name)}, and the classes are {listed}")
 
 
 def attack_flags(classes: Sequence[str], benign: Sequence[str]) -> NDArray[np.bool_]:

@@ -1,8 +1,8 @@
 """Choosing which rows become references, where there are more than a model may hold.
 
-Each class starts with enough rows to win a vote. The rest are added greedily: of a few candidates,
-those that most improve the votes of the training rows around them, or else come nearest to rows
-that no reference is near.
+Each class starts with enough rows to win a vote, and some more are drawn at random. The rest are
+added greedily: of a few candidates, those that most improve the votes of the training rows around
+them, or else come nearest to rows that no reference is near.
 """
 
 import numpy as np
@@ -19,6 +19,8 @@ _JURORS_PER_REFERENCE = 16
 _FEWEST_JURORS, _MOST_JURORS = 1 << 15, 1 << 17
 _CANDIDATES = 64
 _ROUNDS = 256
+# Greed alone, from a bare start, piles references up in a few places.
+_DRAWN_SHARE = 1 / 4
 # A class with 16 times the rows weighs 8 times as much.
 _RARITY = 1 / 4
 
@@ -27,11 +29,11 @@ def choose_prototypes(points: Coordinates, classes: NDArray[np.uint8], options: 
     """The rows to hold. Those with most copies come first, and so win ties."""
     copies = Copies.of(points, classes)
     # More than K copies of a row could never vote together.
-    held = np.minimum(copies.count, options.neighbours)
+    held = np.minimum(copies.size, options.neighbours)
     if held.sum() > options.references:
-        held = _choose(points[copies.first], classes[copies.first], copies.count, held, options)
+        held = _choose(points[copies.first], classes[copies.first], copies.size, held, options)
     rows = np.flatnonzero(ranks_within(copies.group) < held[copies.group])
-    return rows[np.argsort(-copies.count[copies.group[rows]], kind="stable")]
+    return rows[np.argsort(-copies.size[copies.group[rows]], kind="stable")]
 
 
 def _choose(
@@ -41,9 +43,16 @@ def _choose(
     random = np.random.default_rng(options.seed)
     held = _founders(points, classes, most, options)
     jurors, weights = _jurors(classes, _weights(points, classes, counts), options, random)
+    others = np.flatnonzero(held[jurors] == 0)
+    luck = random.exponential(size=len(others)) / weights[others]
+    count = int((options.references - held.sum()) * _DRAWN_SHARE)
+    held[jurors[others[np.argsort(luck)[:count]]]] = 1
+
     jury = Jury(points[jurors], classes[jurors], weights, options.neighbours)
-    for row in np.repeat(np.arange(len(held)), held):
-        jury.admit(jury.distances(points[[row]])[0], classes[row])
+    first = np.repeat(np.arange(len(held)), held)
+    for rows in np.array_split(first, len(first) // _CANDIDATES + 1):
+        for distances, number in zip(jury.distances(points[rows]), classes[rows], strict=True):
+            jury.admit(distances, number)
 
     per_round = min(max(options.references // _ROUNDS, 1), _CANDIDATES // 2)
     spare, room = (most - held)[jurors], options.references - int(held.sum())

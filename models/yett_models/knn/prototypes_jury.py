@@ -11,9 +11,10 @@ Singles = NDArray[np.float32]
 Classes = NDArray[np.uint8]
 
 # How sharply a row's content rises as its class nears a majority of its neighbours.
-_STEEPNESS = 6
+_STEEPNESS = 10
 # What it is worth, beside a right vote, to bring a reference across the rows' whole spread.
-_COVER = 0.05
+_COVER = 0.1
+_LEAST_NEED = 0.01
 
 
 class Jury:
@@ -40,7 +41,7 @@ class Jury:
     def needs(self) -> Floats:
         """How much each juror lacks, which is never nothing."""
         lack = (self._content[-1] - self._content)[self._votes]
-        return self._weights * (lack + self._cover * np.sqrt(self._distances[0] + 1))
+        return self._weights * (_LEAST_NEED + lack + self._cover * np.sqrt(self._distances[0] + 1))
 
     def gains(self, distances: Singles, classes: Classes) -> Floats:
         """What each candidate would add, given its `distances`."""

@@ -11,11 +11,11 @@ Rows = NDArray[np.intp]
 
 class Copies(NamedTuple):
     """`group` numbers each row so that equal rows agree. Each group has its `first` row, and a
-    `count` of rows."""
+    `size` in rows."""
 
     group: Rows
     first: Rows
-    count: Rows
+    size: Rows
 
     @classmethod
     def of(cls, *parts: NDArray[Any]) -> Self:

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from yett_models.codes import UNSEEN, Floats
-from yett_models.data.matching import Converter, match_columns
 from yett_models.data.roles import expected_label
 from yett_models.data.sources import open_tables
 from yett_models.data.spelling import name_key, positional_name
+from yett_models.data.unlabelled import read_values
 from yett_models.errors import DataError, ModelError
 from yett_models.lattice.floating import FloatLattice
 from yett_models.lattice.importing_file import SavedKeras, open_keras, unsupported
@@ -30,8 +30,6 @@ from yett_models.schema import Schema
 log = logging.getLogger(__name__)
 
 FilePath = str | os.PathLike[str]
-
-MAX_ROWS = 1_000_000
 
 _PROBES = 20_000
 _BATCH = 8192
@@ -140,15 +138,7 @@ def _inputs(
 def _read(data: Sequence[FilePath], inputs: list[Input]) -> Floats:
     """The values of the data's first rows. Labels are not needed."""
     schema = Schema(tuple(source.feature() for source in inputs))
-    converter = Converter(schema)
-    blocks: list[Floats] = []
-    for table, _ in open_tables(data):
-        positions = match_columns(table, schema.names, "the model")
-        for batch in table.read(positions):
-            if sum(len(block) for block in blocks) >= MAX_ROWS:
-                break
-            blocks.append(converter.checked_values(batch, positions))
-    values = np.concatenate(blocks)
+    values = read_values(data, schema)
     for feature, column in zip(schema.features, values.T, strict=True):
         if feature.categorical and np.mean(column == UNSEEN) > 0.5:
             raise DataError(

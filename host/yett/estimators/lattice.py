@@ -1,0 +1,104 @@
+"""The lattice engine as an estimator."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import accuracy_score
+
+from yett.device import Device
+from yett.estimators.base import Classifier
+from yett.summary import benign_labels
+from yett_models.codes import Floats
+from yett_models.dataset import Dataset
+from yett_models.errors import DataError
+from yett_models.lattice.integer import Interpolation
+from yett_models.lattice.options import LatticeOptions
+from yett_models.model import Model
+
+_DEFAULT = LatticeOptions()
+
+
+class LatticeClassifier(Classifier):
+    """A calibrated lattice ensemble that tells attacks from benign rows.
+
+    The options are those of `LatticeOptions`. `benign` names the harmless classes, and `device` is
+    where rows are judged: a name, or an open connection.
+
+    Predictions are in the terms of `y` if it has two classes. Otherwise they are 1 for an attack
+    and 0 for benign, and `score` groups the true classes in the same way.
+    """
+
+    _engine = "lattice"
+
+    def __init__(
+        self,
+        *,
+        lattices: int = _DEFAULT.lattices,
+        rank: int = _DEFAULT.rank,
+        interpolation: Interpolation = _DEFAULT.interpolation,
+        keypoints: int = _DEFAULT.keypoints,
+        torsion: float = _DEFAULT.torsion,
+        monotonic: Mapping[str, int] | None = None,
+        recall: float | None = None,
+        false_positive_rate: float | None = None,
+        validation: float = _DEFAULT.validation,
+        epochs: int | None = _DEFAULT.epochs,
+        steps: int = _DEFAULT.steps,
+        seed: int = _DEFAULT.seed,
+        reach: int = _DEFAULT.reach,
+        any_wiring: bool = _DEFAULT.any_wiring,
+        benign: Any = None,
+        device: Device | str = "reference",
+    ) -> None:
+        self.lattices = lattices
+        self.rank = rank
+        self.interpolation = interpolation
+        self.keypoints = keypoints
+        self.torsion = torsion
+        self.monotonic = monotonic
+        self.recall = recall
+        self.false_positive_rate = false_positive_rate
+        self.validation = validation
+        self.epochs = epochs
+        self.steps = steps
+        self.seed = seed
+        self.reach = reach
+        self.any_wiring = any_wiring
+        self.benign = benign
+        self.device = device
+
+    def _train(self, dataset: Dataset) -> Model:
+        from yett_models.lattice.training import train_lattice
+
+        chosen = self._chosen(LatticeOptions)
+        chosen["monotonic"] = dict(self.monotonic or {})
+        return train_lattice(dataset, LatticeOptions(**chosen))
+
+    def _predicted(self, dataset: Dataset) -> Sequence[str] | None:
+        if len(dataset.classes) != 2:
+            return None
+        return sorted(dataset.classes, key=lambda name: name not in dataset.benign)
+
+    def _default_answers(self, model: Model) -> Sequence[Any]:
+        return 0, 1
+
+    def decision_function(self, X: Any) -> Floats:
+        """The distance from the threshold, positive towards `classes_[1]`."""
+        score = self.verdicts(X).score
+        margin = self.model_.parameters.margin(score)
+        return margin if self._answers[1] == self.classes_[1] else -margin
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows rightly called benign or attack."""
+        labels, row = np.unique(np.ravel(y).astype(str), return_inverse=True)
+        called = self.verdicts(X).attack
+        benign = benign_labels(labels.tolist(), self.model_)
+        if benign is None:
+            raise DataError("no label in y is known to be benign, or to be an attack")
+        return accuracy_score(~np.isin(labels, benign)[row], called, sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags

@@ -1,0 +1,136 @@
+"""Turning another library's model into Yett's. A new importer adds a module, and one entry here."""
+
+import inspect
+import os
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from yett_models.errors import ModelError
+from yett_models.model import Model
+
+MAX_SKOPS_BYTES = 2 << 30
+
+_KERAS_SIGNATURES = (b"PK", b"\x89HDF")
+_PICKLE_SIGNATURE = b"\x80"
+
+
+class Importer(NamedTuple):
+    """`function` takes what `accepts` did, and options. `trusted` lists the types that its skops
+    files hold, beyond those that skops itself trusts."""
+
+    what: str
+    accepts: Callable[[Any], bool]
+    function: str
+    trusted: tuple[str, ...] = ()
+
+
+def _ends_in(estimator: str) -> Callable[[Any], bool]:
+    """Whether an object is this scikit-learn estimator, or a pipeline that ends in it."""
+
+    def accepts(source: Any) -> bool:
+        return not isinstance(source, Path) and isinstance(_last(source), resolve_name(estimator))
+
+    return accepts
+
+
+def _is_keras(source: Any) -> bool:
+    return isinstance(source, Path) and (
+        source.is_dir() or source.suffix == ".pb" or _head(source).startswith(_KERAS_SIGNATURES)
+    )
+
+
+IMPORTERS = (
+    Importer(
+        "a TensorFlow Lattice file", _is_keras, "yett_models.lattice.importing:import_lattice"
+    ),
+    Importer(
+        "a KNeighborsClassifier",
+        _ends_in("sklearn.neighbors:KNeighborsClassifier"),
+        "yett_models.knn.importing:import_knn",
+        trusted=(
+            "sklearn.neighbors._kd_tree.KDTree",
+            "sklearn.neighbors._ball_tree.BallTree",
+            # All three, so that a common metric is refused by its name and not as untrusted.
+            "sklearn.metrics._dist_metrics.EuclideanDistance64",
+            "sklearn.metrics._dist_metrics.ManhattanDistance64",
+            "sklearn.metrics._dist_metrics.ChebyshevDistance64",
+        ),
+    ),
+)
+
+
+def import_model(source: Any, **options: Any) -> Model:
+    """Convert a fitted scikit-learn estimator, its skops file, or a saved Keras model.
+
+    The options are those of the importer that suits it: `import_knn` or `import_lattice`.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return _convert(source, options)
+    path = Path(source)
+    try:
+        model = _convert(_load_skops(path) if _is_skops(path) else path, options)
+    except OSError as error:
+        raise ModelError(f"cannot import {path}: {error.strerror or error}") from error
+    except ModelError as error:
+        prefix = f"cannot import {path}: "
+        raise ModelError(prefix + str(error).removeprefix(prefix)) from error
+    model.provenance["source"] = path.name
+    return model
+
+
+def _convert(source: Any, options: dict[str, Any]) -> Model:
+    importer = next((each for each in IMPORTERS if each.accepts(source)), None)
+    if importer is None:
+        raise ModelError(_refusal(source))
+    function = resolve_name(importer.function)
+    for name in options.keys() - inspect.signature(function).parameters.keys():
+        raise ModelError(f"the option {name!r} does not apply to {importer.what}")
+    return function(source, **options)
+
+
+def _refusal(source: Any) -> str:
+    if not isinstance(source, Path):
+        known = " or ".join(importer.what for importer in IMPORTERS)
+        return f"a {type(_last(source)).__name__} is not supported; Yett imports {known}"
+    if _head(source).startswith(_PICKLE_SIGNATURE):
+        return "it is a pickle, and loading one can run any code; save it with skops.io.dump"
+    return "it is not a Keras model, nor a scikit-learn one saved with skops.io.dump"
+
+
+def _last(source: Any) -> Any:
+    from sklearn.pipeline import Pipeline
+
+    return source.steps[-1][1] if isinstance(source, Pipeline) else source
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def _is_skops(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "schema.json" in archive.namelist()
+    except (zipfile.BadZipFile, IsADirectoryError):
+        return path.suffix == ".skops"
+
+
+def _load_skops(path: Path) -> Any:
+    import skops.io
+
+    trusted = [name for importer in IMPORTERS for name in importer.trusted]
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_SKOPS_BYTES:
+                raise ModelError(f"it unpacks to more than {MAX_SKOPS_BYTES >> 30} GiB")
+        if strange := sorted(set(skops.io.get_untrusted_types(file=path)) - set(trusted)):
+            raise ModelError(f"it holds types that no importer trusts: {', '.join(strange[:5])}")
+        return skops.io.load(path, trusted=trusted)
+    except ModelError:
+        raise
+    except Exception as error:  # zipfile, json, NumPy and skops each have their own
+        raise ModelError("it is cut short or corrupt, or skops did not write it") from error
