@@ -1,7 +1,9 @@
 import logging
+import os
 import socket
 import sys
 from dataclasses import dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -172,6 +174,11 @@ def test_dask_cluster_does_the_work_and_gives_the_same_table(cluster, dataset, e
     assert any("run_trials" in str(step.key) for step in cluster.scheduler.transition_log)
     with pytest.raises(DataError, match="K is 31"):
         sweep("knn", blobs(a=9, b=9), {"neighbours": 31}, folds=2, scheduler=address)
+    with pytest.raises(ToolError, match="not the scheduler"):
+        sweep("knn", dataset, scheduler=next(iter(cluster.scheduler.workers)))
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(ToolError, match="needs Yett"):
+        patch.setattr(workers, "metadata", SimpleNamespace(version=lambda _: os.getpid()))
+        sweep("knn", dataset, scheduler=address)
     with pytest.raises(ToolError, match="failed during the sweep"):
         sweep("knn", dataset, repeats=50, scheduler=address, progress=lambda _: cluster.close())
 
