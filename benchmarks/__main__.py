@@ -8,7 +8,10 @@ from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 
-SUBJECTS = ("lattice", "lattice_accuracy", "lattice_speed", "lattice_hardware", "replay")
+SUBJECTS = (
+    *("lattice", "lattice_accuracy", "lattice_speed", "lattice_hardware", "replay"),
+    *("knn", "knn_accuracy", "knn_hardware"),
+)
 
 
 def main() -> None:

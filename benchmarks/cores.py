@@ -17,7 +17,7 @@ def simulate_core(
     outcome = bench.run(Load(0, image), Judge(0, records))
     later = outcome.left > outcome.left[0]
     return {
-        "core_mismatches": mismatches(outcome, expected),
+        "core_mismatches": mismatches(outcome.verdicts, expected),
         "records_per_cycle": float(later.sum() / (outcome.left[-1] - outcome.left[0])),
         "latency_cycles": int((outcome.left - outcome.entered).max()),
         # The first record went in as soon as the image had.

@@ -7,7 +7,7 @@ from yett.device import connect
 from yett.device.links.uart import BITS_PER_BYTE
 from yett_models.codes import Codes
 from yett_models.model import Model
-from yett_models.verdicts import Verdicts
+from yett_models.verdicts import Verdicts, pack_verdicts
 from yett_soc.protocol import BAUD
 from yett_soc.sim.config import UART_CYCLES_PER_BYTE, WIRE_HZ
 
@@ -45,4 +45,5 @@ def link_figures(
 
 
 def mismatches(verdicts: Verdicts, expected: Verdicts) -> int:
-    return int(((verdicts.score != expected.score) | (verdicts.attack != expected.attack)).sum())
+    given, wanted = pack_verdicts(verdicts), pack_verdicts(expected)
+    return int((given[:, : wanted.shape[1]] != wanted).any(axis=1).sum())

@@ -16,6 +16,8 @@ struct bank {
 
 /* The bank that judges records, or NULL. */
 const struct bank *models_live(void);
+/* Send records and images to this bank from now on. */
+void models_select(const struct bank *bank);
 /* Drop whatever the session was loading or had borrowed, and return to the kept model. */
 void models_end_session(void);
 

@@ -12,14 +12,15 @@ enum result command_detect(struct request *request)
     if (batch.schema != bank->model.schema)
         return RESULT_WRONG_SCHEMA;
     uint32_t record_words = (bank->model.features + 1) / 2;
-    if (batch.records >= MAX_REPLY_WORDS || batch.records * record_words != request->unread)
+    uint32_t verdict_words = bank->model.verdict_words;
+    if (batch.records > (MAX_REPLY_WORDS - 1) / verdict_words ||
+        batch.records * record_words != request->unread)
         return RESULT_BAD_LENGTH;
 
-    ENGINES_SELECTED = bank->engine_index;
-    ENGINES_BANK = bank->number;
+    models_select(bank);
     ENGINES_LAST_WORD = record_words - 1;
     request_route(request, ROUTE_RECORDS);
-    reply_begin(request, 1 + batch.records);
+    reply_begin(request, 1 + batch.records * verdict_words);
     reply_word(bank->version);
 
     uint32_t attacks = 0, alerts = 0;
@@ -27,6 +28,8 @@ enum result command_detect(struct request *request)
     for (uint32_t record = 1; record <= batch.records; record++) {
         uint32_t verdict = INBOX;
         reply_word(verdict);
+        for (uint32_t detail = 1; detail < verdict_words; detail++)
+            reply_word(INBOX);
         if (verdict & 1u << ATTACK_BIT) {
             attacks++;
             if (can_alert) {

@@ -8,7 +8,7 @@
 #include "console.h"
 
 static const struct {
-    uint32_t number, features;
+    uint32_t number, features, verdict_words;
 } engines[ENGINE_COUNT] = ENGINE_TABLE;
 
 static struct bank banks[2];
@@ -32,6 +32,13 @@ const struct bank *models_live(void)
     return live;
 }
 
+void models_select(const struct bank *bank)
+{
+    ENGINES_SELECTED = bank->engine_index;
+    ENGINES_BANK = bank->number;
+    ENGINES_LAST_VERDICT_WORD = bank->model.verdict_words - 1;
+}
+
 void models_end_session(void)
 {
     load.bank = NULL;
@@ -47,7 +54,8 @@ enum result command_begin(struct request *request)
     while (engines[index].number != begin.model.engine)
         if (++index == ENGINE_COUNT)
             return RESULT_NO_SUCH_ENGINE;
-    if (begin.model.features == 0 || begin.model.features > engines[index].features)
+    if (begin.model.features == 0 || begin.model.features > engines[index].features ||
+        begin.model.verdict_words == 0 || begin.model.verdict_words > engines[index].verdict_words)
         return RESULT_TOO_LARGE;
 
     if (kept)
@@ -67,8 +75,7 @@ enum result command_load(struct request *request)
     if (!load.bank)
         return RESULT_NO_LOAD_BEGUN;
     load.words += request->unread;
-    ENGINES_SELECTED = load.bank->engine_index;
-    ENGINES_BANK = load.bank->number;
+    models_select(load.bank);
     REQUESTS_CHECKSUM = load.checksum;
     request_route(request, ROUTE_IMAGE);
     request_wait();

@@ -1,13 +1,13 @@
 """What every engine's core shares: its ports, back-pressure, and the rules of the two banks."""
 
-from collections.abc import Sequence
+from typing import ClassVar
 
 from litex.soc.interconnect import stream
-from migen import C, Cat, If, Mux, Signal
+from migen import Cat, If, Mux, Signal
 
 from yett_gateware.image import ADDRESS_BITS, VALUE_BITS, WORD_BITS
 from yett_gateware.pipeline import Pipelined, Value
-from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
+from yett_models.verdicts import CLASS_BITS
 
 LOAD_LAYOUT = [("address", ADDRESS_BITS), ("data", VALUE_BITS), ("bank", 1)]
 
@@ -16,22 +16,9 @@ def record_layout(bits: int = WORD_BITS) -> list[tuple[str, int]]:
     return [("data", bits), ("bank", 1)]
 
 
-def verdict_layout(lanes: int = 1) -> list[tuple[str, int]]:
-    return [("score", lanes * SCORE_BITS), ("attack", lanes), ("bank", 1)]
-
-
-def verdict_word(verdict: stream.Endpoint) -> Value:
-    """A 32-bit word for each lane."""
-    gap = C(0, ATTACK_BIT - SCORE_BITS - 1)
-    return Cat(
-        Cat(
-            verdict.score[lane * SCORE_BITS : (lane + 1) * SCORE_BITS],
-            verdict.attack[lane],
-            gap,
-            verdict.attack[lane],
-        )
-        for lane in range(len(verdict.attack))
-    )
+def first_word(score: Value, class_index: Value, attack: Value) -> Value:
+    """Of a verdict, from a score of `SCORE_BITS`."""
+    return Cat(score, class_index, *[0] * (CLASS_BITS - len(class_index)), attack)
 
 
 class Core(Pipelined):
@@ -40,7 +27,7 @@ class Core(Pipelined):
     sink:    records, the first code in the lowest bits. `last` marks a record's final beat, and
              `bank` names the model that judges it. A record waits while a write to its bank is
              on its way.
-    source:  one verdict per record, in order.
+    source:  one verdict per record, in order, as `words` of 32 bits, the first in the lowest.
     load:    writes to a bank. They wait until the last record of that bank has left.
     refused: pulses when a write names an address that the core does not have.
 
@@ -50,14 +37,17 @@ class Core(Pipelined):
     never has to stop the pipeline.
     """
 
+    # What `latency` assumes, to end a sentence in an export's page.
+    LATENCY_CASE: ClassVar[str]
     # Cycles that the output queue adds to a pipeline's own.
     QUEUE_LATENCY = 2
     # Cycles by which a count's flags trail the ports, which keeps the handshakes short.
     _LAG = 2
 
-    def __init__(self, beat_bits: int, lanes: int = 1) -> None:
+    def __init__(self, beat_bits: int, *, lanes: int = 1, words: int = 1) -> None:
+        self.lanes, self.words = lanes, words
         self.sink = stream.Endpoint(record_layout(beat_bits))
-        self.source = stream.Endpoint(verdict_layout(lanes))
+        self.source = stream.Endpoint(record_layout(lanes * words * WORD_BITS))
         self.load = stream.Endpoint(LOAD_LAYOUT)
         self.refused = Signal()
         self.admitted = stream.Endpoint(record_layout(beat_bits))
@@ -66,19 +56,19 @@ class Core(Pipelined):
         self,
         valid: Value,
         bank: Value,
-        verdicts: Sequence[tuple[Value, Value]],
+        verdicts: Value,
         write_latency: int,
+        inside: int | None = None,
     ) -> None:
-        """Close the shell around a pipeline that reads `admitted`, and gives each lane's score
-        and attack. Set `latency` first."""
+        """Close the shell around a pipeline that reads `admitted`. It is kept supplied with the
+        records that it can have `inside`: by default one for each cycle of `latency`."""
         sink, source, load = self.sink, self.source, self.load
-        usual = self.latency + 1
+        usual = inside or self.latency + 1
         places = usual + self._LAG
         self.queue = queue = stream.SyncFIFO(source.description, places, buffered=True)
         self.comb += [
             queue.sink.valid.eq(valid),
-            queue.sink.score.eq(Cat(score for score, _ in verdicts)),
-            queue.sink.attack.eq(Cat(attack for _, attack in verdicts)),
+            queue.sink.data.eq(verdicts),
             queue.sink.bank.eq(bank),
             queue.source.connect(source),
         ]
@@ -103,8 +93,8 @@ class Core(Pipelined):
         for each in (0, 1):
             arrives = self.wire(enters & (sink.bank == each), 1)
             arrived = flag(arrives)
-            inside = population(arrived, flag(leaves & (source.bank == each)))
-            occupied.append(flag(arrives | arrived | (inside != 0)))
+            count = population(arrived, flag(leaves & (source.bank == each)))
+            occupied.append(flag(arrives | arrived | (count != 0)))
 
             written = self.wire(load.valid & load.ready & (load.bank == each), 1)
             on_its_way = Signal(write_latency)

@@ -1,9 +1,10 @@
 """The engines that gateware offers. Importing this needs no Migen."""
 
-from dataclasses import Field
+from dataclasses import Field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
 from yett_gateware.image import WORD_BITS, Words
+from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_models.model import Model
 
@@ -23,6 +24,10 @@ class Capacity(Protocol):
     @property
     def features(self) -> int:
         """The most codes that a record may have."""
+
+    @property
+    def verdict_words(self) -> int:
+        """The most words that a verdict may have."""
 
     def misfit(self, model: Model) -> str | None:
         """The limit that the model exceeds and what to do about it, or None if it fits."""
@@ -49,4 +54,11 @@ class Capacity(Protocol):
 
 
 # An engine's place here is its number on the wire, so new ones go at the end.
-CAPACITIES: tuple[type[Capacity], ...] = (LatticeCapacity,)
+CAPACITIES: tuple[type[Capacity], ...] = (LatticeCapacity, KnnCapacity)
+
+
+def option(kind: type[Capacity], field: str) -> str:
+    """A field's option, in every command. The first engine to have a field of this name gets it
+    plain, and later ones as `--ENGINE-FIELD`, so a new engine changes no option."""
+    first = next(k for k in CAPACITIES if field in (other.name for other in fields(k)))
+    return (f"--{field}" if first is kind else f"--{kind.engine}-{field}").replace("_", "-")

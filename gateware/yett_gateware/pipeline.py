@@ -5,18 +5,24 @@ value therefore goes through `wire` or `register`, which give it a shape of its 
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 from litex.gen import LiteXModule
-from migen import Signal, value_bits_sign
+from migen import If, Signal, value_bits_sign
 from migen.fhdl.structure import _Value as Value
 
-__all__ = ["AdderTree", "DelayLine", "Pipelined", "Shape", "Value", "signed"]
+__all__ = ["AdderTree", "Broadcast", "DelayLine", "Pipelined", "Shape", "Value", "parts", "signed"]
 
 Shape = int | tuple[int, bool]
 
 
 def signed(bits: int) -> Shape:
     return bits, True
+
+
+def parts(value: Value, bits: int) -> list[Value]:
+    """Slices of `bits` each, the lowest first."""
+    return [value[low : low + bits] for low in range(0, len(value), bits)]
 
 
 class Pipelined(LiteXModule):
@@ -32,6 +38,12 @@ class Pipelined(LiteXModule):
     def register(self, value: Value, shape: Shape | None = None, name: str = "stage") -> Signal:
         signal = Signal(shape or value_bits_sign(value), name=name, reset_less=True)
         self.sync += signal.eq(value)
+        return signal
+
+    def kept(self, value: Value, when: Value) -> Signal:
+        """A register that changes only `when` it is told to."""
+        signal = Signal(value_bits_sign(value), name="kept", reset_less=True)
+        self.sync += If(when, signal.eq(value))
         return signal
 
     def copy(self, value: Value, name: str = "copy") -> Signal:
@@ -61,13 +73,26 @@ class DelayLine(LiteXModule):
         return self._taps[stage]
 
 
+class Broadcast(Pipelined):
+    """`copies` of a value for units that lie all over the chip, through a relay for each few."""
+
+    latency = 2
+    _UNITS_PER_RELAY = 8
+
+    def __init__(self, value: Value, units: int) -> None:
+        relays = [self.copy(value, "relay") for _ in range(0, units, self._UNITS_PER_RELAY)]
+        # Where one relay serves them all, the units lie close enough to share.
+        own = self.copy if len(relays) > 1 else cache(self.register)
+        self.copies = [own(relays[unit // self._UNITS_PER_RELAY]) for unit in range(units)]
+
+
 class AdderTree(Pipelined):
-    """`total` is the sum of signed terms. Each level adds a bit, so it cannot overflow."""
+    """`total` sums terms, all signed or none. Each level adds a bit, so it cannot overflow."""
 
     def __init__(self, terms: Sequence[Signal]) -> None:
         self.latency = 0
         while len(terms) > 1:
-            shape = signed(max(map(len, terms)) + 1)
+            shape = max(map(len, terms)) + 1, terms[0].signed
             pairs = [terms[i : i + 2] for i in range(0, len(terms), 2)]
             terms = [self.register(sum(pair[1:], pair[0]), shape, "partial") for pair in pairs]
             self.latency += 1

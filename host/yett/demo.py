@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from yett_models.model import Model
 
 MODEL = Path(__file__).with_name("demo.yett")
 ROWS = 5000
 MAX_ROWS = 10_000_000
 SEED = 1
 
+_SAMPLE_ROWS = 256
 _TRAINING_ROWS = 40_000
 # Beyond what --seed accepts, so that the demo never runs on the rows that its model learnt.
 _TRAINING_SEED = 2**32
@@ -26,6 +32,19 @@ def synthetic_file(rows: int, seed: int) -> Iterator[Path]:
         path = Path(folder, "synthetic.csv")
         csv.write_csv(traffic(rows, seed), path)
         yield path
+
+
+def model_for(engine: str) -> "Model":
+    """The shipped model or, for another engine, a small one that is trained now."""
+    from yett.sweeps.trainers import TRAINERS
+    from yett_models.data import read_dataset
+    from yett_models.model_file import load_model
+
+    if (shipped := load_model(MODEL)).engine == engine:
+        return shipped
+    trainer = TRAINERS[engine]
+    with synthetic_file(_SAMPLE_ROWS, _TRAINING_SEED) as traffic:
+        return resolve_name(trainer.train)(read_dataset([traffic]), resolve_name(trainer.options)())
 
 
 def train(path: Path = MODEL) -> None:

@@ -13,10 +13,11 @@ class LoadedModel:
     fingerprint: str
     schema: str
     features: int
+    verdict_words: int
 
     @classmethod
-    def of(cls, version: int, engine: str, fingerprint: int, schema: int, features: int) -> Self:
-        return cls(version, engine, f"{fingerprint:016x}", f"{schema:08x}", features)
+    def of(cls, version: int, engine: str, fingerprint: int, schema: int, *sizes: int) -> Self:
+        return cls(version, engine, f"{fingerprint:016x}", f"{schema:08x}", *sizes)
 
 
 @dataclass(frozen=True)
@@ -70,3 +71,4 @@ class Alert:
     record: int
     version: int
     score: int
+    class_index: int

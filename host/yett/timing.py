@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from yett.status import LoadedModel
 from yett_models.verdicts import Verdicts
 from yett_soc.protocol import BEAT_BYTES, BURST_BYTES
 
@@ -27,7 +28,7 @@ class Timing:
     useful_dram_use: float
 
     @classmethod
-    def of(cls, passes: list[np.void], features: int, clock_hz: int) -> Self:
+    def of(cls, passes: list[np.void], model: LoadedModel, clock_hz: int) -> Self:
         """From the `protocol.REPLAY_COUNTERS` of each pass."""
 
         def total(name: str) -> int:
@@ -42,7 +43,7 @@ class Timing:
             latency_ns=total("record_cycles") / records * cycle_ns,
             first_verdict_ns=total("first_verdict_cycles") / len(passes) * cycle_ns,
             dram_use=(total("bursts_read") + total("bursts_written")) * BURST_BYTES / peak_bytes,
-            useful_dram_use=records * (2 * features + 4) / peak_bytes,
+            useful_dram_use=records * (2 * model.features + 4 * model.verdict_words) / peak_bytes,
         )
 
 

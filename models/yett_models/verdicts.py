@@ -1,7 +1,7 @@
 """What an engine says of a run of records."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +57,7 @@ class Verdicts(NamedTuple):
         return self._replace(version=np.full(len(self.score), version, np.uint32))
 
     def take(self, rows: slice | NDArray[np.integer] | NDArray[np.bool_]) -> "Verdicts":
-        return self._make(field[rows] for field in self)
+        return Verdicts(*(cast(NDArray[Any], field[rows]) for field in self))
 
     def _widened(self, words: int) -> "Verdicts":
         missing = words - self.details.shape[1]
@@ -80,6 +80,6 @@ def unpack_verdicts(rows: NDArray[np.uint32], version: int = 0) -> Verdicts:
         (first << spare).view(np.int32) >> spare,
         first >> ATTACK_BIT == 1,
         np.full(len(rows), version, np.uint32),
-        (first >> SCORE_BITS).astype(np.uint8) & MAX_VERDICT_CLASSES - 1,
+        (first >> SCORE_BITS & MAX_VERDICT_CLASSES - 1).astype(np.uint8),
         rows[:, 1:],
     )

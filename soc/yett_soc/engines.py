@@ -6,12 +6,13 @@ from enum import IntEnum
 from litex.gen import LiteXModule
 from litex.soc.interconnect import stream, wishbone
 from litex.soc.interconnect.csr import CSR, CSRStatus, CSRStorage
-from migen import Case, Cat, If, Signal, bits_for
+from migen import Array, Case, Cat, If, Signal, bits_for
 
-from yett_gateware.core import verdict_word
+from yett_gateware.core import Core
 from yett_gateware.engines import Capacity
 from yett_gateware.image import WORD_BITS
 from yett_gateware.loader import Loader
+from yett_gateware.pipeline import Value, parts
 from yett_models.codes import MAX_RECORD_CODES
 from yett_soc.protocol import BEAT_BYTES
 from yett_soc.streams import cut
@@ -40,11 +41,38 @@ class DramPorts:
         self.stored, self.fetched = stream.Endpoint(_WORD), stream.Endpoint(_WORD)
 
 
+class VerdictWords(LiteXModule):
+    """A core's verdicts, a word at a time up to `last_word`, which is marked `last`."""
+
+    def __init__(self, core: Core, last_word: Value) -> None:
+        verdicts = core.source
+        if core.words == 1:
+            self.source = stream.Endpoint(_WORD)
+            self.comb += [
+                verdicts.connect(self.source, omit={"bank", "last"}),
+                self.source.last.eq(1),
+            ]
+            return
+        # The multiplexer is wide, so a register parts it from the bus.
+        self.cut = cut(_WORD)
+        words, self.source = self.cut.sink, self.cut.source
+        index = Signal(max=core.words)
+        self.comb += [
+            words.valid.eq(verdicts.valid),
+            words.data.eq(Array(parts(verdicts.data, WORD_BITS))[index]),
+            words.last.eq(index == last_word),
+            verdicts.ready.eq(words.ready & words.last),
+        ]
+        self.sync += If(
+            words.valid & words.ready, If(words.last, index.eq(0)).Else(index.eq(index + 1))
+        )
+
+
 class Engines(LiteXModule):
     """Sends `words` along a `Route`, to the selected engine and bank.
 
-    A read on `bus` waits for the next word that the route gives back: the stream's own, a verdict,
-    or a word from DRAM. `record_in` and `verdict_out` pulse for the counters.
+    A read on `bus` waits for the next word that the route gives back: the stream's own, or one of
+    a verdict or from DRAM. `record_in` and `verdict_out` pulse for the counters.
     """
 
     def __init__(self, capacities: Sequence[Capacity], words: stream.Endpoint) -> None:
@@ -57,6 +85,8 @@ class Engines(LiteXModule):
         self.selected = CSRStorage(bits_for(len(capacities) - 1), name="selected")
         self.bank = CSRStorage(name="bank")
         self.last_word = CSRStorage(bits_for(MAX_RECORD_CODES // 2 - 1), name="last_word")
+        most_words = max(capacity.verdict_words for capacity in capacities)
+        self.last_verdict_word = CSRStorage(bits_for(most_words - 1), name="last_verdict_word")
         self.image_restart = CSR(name="image_restart")
         self.image_sound = CSRStatus(name="image_sound")
 
@@ -67,6 +97,8 @@ class Engines(LiteXModule):
         cores = [capacity.build(beat_bits=8 * BEAT_BYTES) for capacity in capacities]
         self.submodules += cores
         for index, core in enumerate(cores):
+            given = VerdictWords(core, self.last_verdict_word.storage)
+            self.submodules += given
             self.comb += [
                 records.connect(core.sink, omit=_HANDSHAKE),
                 core.sink.bank.eq(self.bank.storage),
@@ -75,8 +107,7 @@ class Engines(LiteXModule):
                     self.selected.storage == index,
                     records.connect(core.sink, keep=_HANDSHAKE),
                     loader.source.connect(core.load, keep=_HANDSHAKE),
-                    core.source.connect(verdicts, keep=_HANDSHAKE),
-                    verdicts.data.eq(verdict_word(core.source)),
+                    given.source.connect(verdicts),
                 ),
             ]
 
@@ -120,7 +151,7 @@ class Engines(LiteXModule):
         ]
         self.sync += [
             self.record_in.eq(records.valid & records.ready & records.last),
-            self.verdict_out.eq(verdicts.valid & verdicts.ready),
+            self.verdict_out.eq(verdicts.valid & verdicts.ready & verdicts.last),
             bus.ack.eq(inbox.valid & inbox.ready),
             bus.dat_r.eq(inbox.data),
         ]

@@ -65,7 +65,10 @@ def _header(soc: YettSoC) -> Iterator[str]:
     }
     for name, value in constants.items():
         yield f"#define {name} {value}u"
-    engines = (f"{{{CAPACITIES.index(type(c))}, {c.features}}}" for c in soc.profile.engines)
+    engines = (
+        f"{{{CAPACITIES.index(type(c))}, {c.features}, {c.verdict_words}}}"
+        for c in soc.profile.engines
+    )
     yield f"#define ENGINE_TABLE {{{', '.join(engines)}}}"
 
     yield f"#define INBOX (*(volatile uint32_t *){soc.bus.regions['inbox'].origin:#x}u)"

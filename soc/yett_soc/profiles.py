@@ -1,11 +1,13 @@
 """Named sets of capacities."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from yett_gateware.engines import Capacity
+from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_models.errors import ModelError, YettError
+from yett_models.knn.integer import MAX_SHIFT
 from yett_models.lattice.integer import MAX_LATTICES, MAX_RANK
 from yett_models.model import Model
 
@@ -32,9 +34,14 @@ class Profile:
         raise ModelError(f"the model needs the {model.engine} engine, which this device lacks")
 
 
-_ROOMY = (LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),)
+_KNN = KnnCapacity(references=4096, units=8, span=16)
+_ROOMY = (
+    LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),
+    replace(_KNN, units=4, coordinate_bits=16, square_bits=32, sum_bits=32, shift=MAX_SHIFT),
+)
 PROFILES = {
     "small": Profile((LatticeCapacity(lattices=32, rank=4),)),
+    "knn": Profile((_KNN,)),
     "sim": Profile(_ROOMY),
     "unrolled": Profile((LatticeCapacity(lattices=32, rank=4, parallelism=32, hypercube=False),)),
     # Four lattices a cycle keep up with the DRAM.
@@ -51,9 +58,9 @@ def find_profile(name: str) -> Profile:
 
 def quickest_profile(model: Model | None, *, dram: bool = False) -> str:
     """The simulator to use for a model. Idle logic costs time, so it is the smallest that fits."""
-    small, roomy = ("ecpix5", "sim-dram") if dram else ("small", "sim")
-    if model is not None:
+    *lean, roomy = ("ecpix5", "sim-dram") if dram else ("small", "knn", "sim")
+    for name in lean:
         with suppress(ModelError):
-            PROFILES[small].capacity_for(model)
-            return small
+            if model and PROFILES[name].capacity_for(model):
+                return name
     return roomy

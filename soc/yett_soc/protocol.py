@@ -41,7 +41,7 @@ PUBLIC_BANKS = ("device", "capability", "counter", "identifier_mem")
 # A page of `REPLIES` ends with a message and then a `SlotState`. Page 0 holds the status, and
 # page `n + 1` the reply for request slot `n`.
 PAGE_WORDS = 256
-STATUS_WORDS = 72
+STATUS_WORDS = 84
 
 
 class SlotState(IntEnum):
@@ -106,7 +106,15 @@ TRAILER = np.dtype(
 )
 TRAILER_WORDS = TRAILER.itemsize // 4
 
-MODEL = np.dtype([("fingerprint", U64), ("engine", U32), ("features", U32), ("schema", U32)])
+MODEL = np.dtype(
+    [
+        ("fingerprint", U64),
+        ("engine", U32),
+        ("features", U32),
+        ("schema", U32),
+        ("verdict_words", U32),
+    ]
+)
 OPEN = np.dtype([("previous_session", U32)])
 BEGIN = np.dtype([("model", MODEL), ("image_words", U32), ("image_checksum", U32)])
 COMMIT = np.dtype([("keep", U32)])

@@ -56,7 +56,7 @@ class Replay(Pipelined):
             If(
                 running,
                 verdicts.connect(writer.sink, omit={"last"}),
-                writer.sink.last.eq(~feeding & (inside == 1)),
+                writer.sink.last.eq(~feeding & (inside == 1) & verdicts.last),
             )
             .Elif(self.test_word.re, writer.sink.valid.eq(1), writer.sink.data.eq(self.test_word.r))
             .Else(ports.stored.connect(writer.sink)),
@@ -64,7 +64,8 @@ class Replay(Pipelined):
 
         taken = self.wire(records.valid & records.ready)
         enters = self.wire(taken & (beat == 0))
-        leaves = self.wire(verdicts.valid & verdicts.ready)
+        written = self.wire(verdicts.valid & verdicts.ready)
+        leaves = self.wire(written & verdicts.last)
         self.sync += [
             inside.eq(inside + enters - leaves),
             If(taken, beat.eq(beat + 1)),
@@ -79,13 +80,15 @@ class Replay(Pipelined):
             If(start, running.eq(1), feeding.eq(1), judged.eq(0), remaining.eq(self.records.r)),
         ]
 
-        left, verdict = self.register(leaves), self.register(verdicts.data)
+        left, wrote, word = map(self.register, (leaves, written, verdicts.data))
+        in_details = Signal()
+        self.sync += If(wrote, in_details.eq(~left))
         steps = {
             "cycles": running,
             "record_cycles": inside,
             "first_verdict_cycles": ~judged,
             "records": left,
-            "attacks": left & verdict[ATTACK_BIT],
+            "attacks": wrote & ~in_details & word[ATTACK_BIT],
             "bursts_read": dram.burst_read,
             "bursts_written": dram.burst_written,
         }
@@ -98,7 +101,7 @@ class Replay(Pipelined):
 
         folded = self.register(records.data[:WORD_BITS] + records.data[WORD_BITS:], WORD_BITS)
         self.records_sum = Checksum(folded, self.register(taken), start)
-        self.verdicts_sum = Checksum(verdict, left, start)
+        self.verdicts_sum = Checksum(word, wrote, start)
         self.records_checksum = CSRStatus(32, name="records_checksum")
         self.verdicts_checksum = CSRStatus(32, name="verdicts_checksum")
         self.comb += [

@@ -15,6 +15,7 @@ from yett_gateware.lattice.layout import Block, InputField, address
 from yett_gateware.lattice.segments import port_choices
 from yett_models.lattice.integer import INTERPOLATIONS
 from yett_models.lattice.wiring import reachable_ports
+from yett_models.verdicts import Verdicts, pack_verdicts
 
 FOLDED = LatticeCapacity(lattices=12, parallelism=3, features=131, steps=100)
 UNROLLED = LatticeCapacity(lattices=16, parallelism=16, hypercube=False)
@@ -51,8 +52,7 @@ def models_for(capacity):
 
 
 def assert_equal(outcome, *expected):
-    np.testing.assert_array_equal(outcome.score, np.concatenate([v.score for v in expected]))
-    np.testing.assert_array_equal(outcome.attack, np.concatenate([v.attack for v in expected]))
+    np.testing.assert_array_equal(*map(pack_verdicts, (outcome.verdicts, Verdicts.join(expected))))
     assert outcome.refused == 0
 
 
@@ -94,8 +94,8 @@ def test_the_extreme_sum_does_not_overflow_and_the_threshold_is_inclusive(vertex
         image = LARGEST.image(replace(model, parameters=replace(model.parameters, integer=integer)))
         steps += [Load(bank, image), Judge(bank, random_records(0, 1))]
     outcome = bench(LARGEST).run(*steps)
-    assert outcome.score.tolist() == [128 * vertex] * 2
-    assert outcome.attack.tolist() == [True, False]
+    assert outcome.verdicts.score.tolist() == [128 * vertex] * 2
+    assert outcome.verdicts.attack.tolist() == [True, False]
 
 
 @pytest.mark.parametrize("capacity", [FOLDED, UNROLLED], ids=NAMES[:2])
@@ -106,7 +106,7 @@ def test_neighbouring_records_may_use_different_banks(capacity):
     loads = [Load(bank, capacity.image(model)) for bank, model in enumerate(models)]
     outcome = bench(capacity).run(*loads, Judge(banks, records))
     scores = np.where(banks, models[1].judge(records).score, models[0].judge(records).score)
-    np.testing.assert_array_equal(outcome.score, scores)
+    np.testing.assert_array_equal(outcome.verdicts.score, scores)
     np.testing.assert_array_equal(outcome.bank, banks)
 
 
@@ -189,7 +189,7 @@ def test_writes_past_the_core_are_refused_and_change_nothing():
     )
     outcome = bench(FOLDED).run(Load(0, FOLDED.image(model)), Load(0, stray), Judge(0, records))
     assert outcome.refused == 8
-    np.testing.assert_array_equal(outcome.score, model.judge(records).score)
+    np.testing.assert_array_equal(outcome.verdicts.score, model.judge(records).score)
 
 
 @pytest.mark.parametrize(

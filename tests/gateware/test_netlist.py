@@ -1,10 +1,11 @@
 from operator import methodcaller
 
-import numpy as np
 import pytest
 
 from tests.support.core_bench import CoreBench, Judge, Load
-from tests.support.random_models import random_lattice, random_records
+from tests.support.judging import assert_judged_in_turn
+from tests.support.random_models import random_knn, random_lattice, random_records
+from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
 
 pytestmark = pytest.mark.full
@@ -33,14 +34,35 @@ def test_the_synthesised_core_equals_the_reference(capacity, stream, multipliers
     else:
         assert bench.cells["DP16KD"] >= capacity.parallelism * capacity.rank
 
-    steps, expected = [], []
-    for turn in range(4):
+    def model(turn):
         interpolation = "hypercube" if turn % 2 and capacity.hypercube else "simplex"
         shape = (capacity.lattices, capacity.rank, interpolation, capacity.features, capacity.steps)
-        model = random_lattice(turn, *shape, any_wiring=not capacity.unrolled, reach=capacity.reach)
-        records = random_records(turn, 60, capacity.features)
+        return random_lattice(turn, *shape, any_wiring=not capacity.unrolled, reach=capacity.reach)
+
+    assert_swaps_exactly(bench, capacity, map(model, range(4)))
+
+
+@pytest.mark.parametrize(
+    ("capacity", "multipliers"),
+    [
+        (KnnCapacity(256, dimensions=16, neighbours=4, units=2, span=2, features=16), 2 * 2 + 1),
+        (KnnCapacity(5, dimensions=4, neighbours=3, units=5, span=2, features=4), 5 * 2 + 2),
+    ],
+    ids=["tiled", "unrolled"],
+)
+@pytest.mark.parametrize("block_registers", [False, True], ids=["as inferred", "block registers"])
+def test_the_synthesised_knn_core_equals_the_reference(capacity, multipliers, block_registers):
+    bench = CoreBench(capacity.build(), synthesise=True, block_registers=block_registers)
+    # One for each square, and one for each scaler.
+    assert bench.cells["MULT18X18D"] == multipliers
+    shape = capacity.references, capacity.dimensions, capacity.neighbours, 5, capacity.features
+    assert_swaps_exactly(bench, capacity, (random_knn(turn, *shape) for turn in range(3)), 12)
+
+
+def assert_swaps_exactly(bench, capacity, models, count=60):
+    steps, turns = [], []
+    for turn, model in enumerate(models):
+        records = random_records(turn, count, capacity.features)
         steps += [Load(turn % 2, capacity.image(model)), Judge(turn % 2, records)]
-        expected.append(model.judge(records))
-    outcome = bench.run(*steps, sink_stall=0.1, source_stall=0.3)
-    np.testing.assert_array_equal(outcome.score, np.concatenate([v.score for v in expected]))
-    np.testing.assert_array_equal(outcome.attack, np.concatenate([v.attack for v in expected]))
+        turns.append((model, records))
+    assert_judged_in_turn(bench.run(*steps, sink_stall=0.1, source_stall=0.3).verdicts, turns)

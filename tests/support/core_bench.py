@@ -11,7 +11,7 @@ import numpy as np
 from tests.support.netlist import synthesised
 from yett_gateware.export.verilog import AxiCore
 from yett_gateware.image import pack_pairs
-from yett_models.verdicts import unpack_verdicts
+from yett_models.verdicts import Verdicts, unpack_verdicts
 from yett_soc.cache import cached, run_tool
 
 DRIVER = Path(__file__).with_suffix(".cpp")
@@ -35,8 +35,7 @@ class Judge(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    score: np.ndarray
-    attack: np.ndarray
+    verdicts: Verdicts
     bank: np.ndarray
     entered: np.ndarray
     left: np.ndarray
@@ -46,7 +45,7 @@ class Outcome(NamedTuple):
 class CoreBench:
     def __init__(self, core, synthesise=False, block_registers=False):
         self.latency = core.latency
-        self._lanes = len(core.source.attack)
+        self._lanes, self._words = core.lanes, core.words
         self._beat_codes = len(core.sink.data) // 16
         module = AxiCore(core)
         self.ports = module.ports
@@ -92,14 +91,14 @@ class CoreBench:
         beat_words = -(-self._beat_codes // 2)
         ends = beats[:, 1] == 1
         beat_cycles = np.zeros(len(beats), np.uint32)
-        verdicts = np.zeros((ends.sum(), 2 + self._lanes), np.uint32)
+        verdicts = np.zeros((ends.sum(), 2 + self._lanes * self._words), np.uint32)
         refused = self._run(
             *(beats.ctypes, data.ctypes, len(beats), beat_words, beat_cycles.ctypes),
             *(words.ctypes, len(words), verdicts.ctypes, len(verdicts)),
             *(ctypes.c_double(sink_stall), ctypes.c_double(source_stall), seed),
         )
         assert refused >= 0, "the core hung, or gave more verdicts than it got records"
-        score, attack, *_ = unpack_verdicts(verdicts[:, 2:].reshape(-1, 1))
+        given = unpack_verdicts(verdicts[:, 2:].reshape(-1, self._words))
         bank, left = verdicts[:, :2].astype(np.int64).repeat(self._lanes, axis=0).T
         entered = beat_cycles[ends].astype(np.int64).repeat(self._lanes)
-        return Outcome(score, attack, bank, entered, left, refused)
+        return Outcome(given, bank, entered, left, refused)

@@ -70,7 +70,14 @@ def random_lattice(
 
 
 def random_knn(
-    seed, references=40, dimensions=6, neighbours=3, classes=4, features=PORTS, widths=(8, 16, 16)
+    seed,
+    references=40,
+    dimensions=6,
+    neighbours=3,
+    classes=4,
+    features=PORTS,
+    widths=(8, 16, 16),
+    most_shift=15,
 ):
     """Its references lie where `random_records` do, and a third of them repeat others."""
     rng = np.random.default_rng(seed)
@@ -99,7 +106,7 @@ def random_knn(
         attacks=np.arange(classes) % 2 == 1,
         neighbours=neighbours,
         widths=widths,
-        shift=min(shift, 31),
+        shift=min(shift, most_shift),
     )
     schema = Schema(tuple(Feature(f"f{i}") for i in range(features)))
     names = tuple(f"class {number}" for number in range(classes))

@@ -8,16 +8,16 @@ static struct set promised;
 static uint32_t record_beats, set_bursts, bursts_missing;
 
 static enum { NO_PASS, RUNNING, ENDED, DAMAGED } pass;
-static uint32_t pass_version;
+static uint32_t pass_version, pass_bursts;
 
 static uint64_t bursts_for(uint64_t bytes)
 {
     return (bytes + BURST_BYTES - 1) / BURST_BYTES;
 }
 
-static uint32_t verdict_bursts(uint32_t records)
+static uint64_t verdict_bursts(uint32_t records, const struct bank *bank)
 {
-    return bursts_for((uint64_t)records * sizeof(uint32_t));
+    return bursts_for((uint64_t)records * bank->model.verdict_words * sizeof(uint32_t));
 }
 
 static void forget_set(void)
@@ -39,7 +39,7 @@ enum result command_store(struct request *request)
         return RESULT_WRONG_SCHEMA;
     uint32_t beats = (bank->model.features * sizeof(uint16_t) + BEAT_BYTES - 1) / BEAT_BYTES;
     uint64_t bursts = bursts_for((uint64_t)set.records * beats * BEAT_BYTES);
-    if (bursts + verdict_bursts(set.records) > DRAM_BURSTS)
+    if (bursts + verdict_bursts(set.records, bank) > DRAM_BURSTS)
         return RESULT_SET_TOO_LARGE;
 
     forget_set();
@@ -80,9 +80,12 @@ enum result command_replay(struct request *request)
         return RESULT_NO_MODEL;
     if (status.dram.set.schema != bank->model.schema)
         return RESULT_WRONG_SCHEMA;
+    /* A model with longer verdicts may have come since the upload. */
+    uint64_t bursts = verdict_bursts(status.dram.set.records, bank);
+    if (set_bursts + bursts > DRAM_BURSTS)
+        return RESULT_SET_TOO_LARGE;
 
-    ENGINES_SELECTED = bank->engine_index;
-    ENGINES_BANK = bank->number;
+    models_select(bank);
     DRAM_READER_ADDRESS = 0;
     DRAM_WRITER_ADDRESS = set_bursts;
     REPLAY_LAST_BEAT = record_beats - 1;
@@ -91,6 +94,7 @@ enum result command_replay(struct request *request)
     DRAM_READER_COUNT = set_bursts;
     pass = RUNNING;
     pass_version = bank->version;
+    pass_bursts = bursts;
     reply_begin(request, 0);
     return RESULT_OK;
 }
@@ -158,7 +162,7 @@ enum result command_fetch(struct request *request)
     if (pass != ENDED)
         return RESULT_NO_REPLAY;
     if (fetch.bursts > MAX_REPLY_WORDS / BURST_WORDS ||
-        (uint64_t)fetch.first_burst + fetch.bursts > verdict_bursts(status.dram.set.records))
+        (uint64_t)fetch.first_burst + fetch.bursts > pass_bursts)
         return RESULT_BAD_LENGTH;
     dram_read(set_bursts + fetch.first_burst, fetch.bursts);
     reply_begin(request, fetch.bursts * BURST_WORDS);

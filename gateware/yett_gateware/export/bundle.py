@@ -9,7 +9,7 @@ from string import Template
 
 import numpy as np
 
-from yett_gateware.engines import Capacity
+from yett_gateware.engines import Capacity, option
 from yett_gateware.export.verilog import AxiCore
 from yett_gateware.image import WORD_BITS
 from yett_models import codes
@@ -20,6 +20,7 @@ from yett_models.schema import Schema
 from yett_models.verdicts import pack_verdicts
 
 TEST_RECORDS = 200
+_PROBES_PER_RECORD = 20
 
 
 def export(
@@ -30,7 +31,7 @@ def export(
         raise ModelError(misfit)
     module = f"yett_{capacity.engine}"
     image = capacity.image(model)
-    records = probe_records(model.schema, TEST_RECORDS + -TEST_RECORDS % lanes)
+    records = telling_records(model, TEST_RECORDS + -TEST_RECORDS % lanes)
 
     columns = None if beat_bits else capacity.wide_columns(model)
     if columns is None:
@@ -40,12 +41,12 @@ def export(
         core = AxiCore(capacity.build(beat_bits=beat_bits))
         columns, per_beat = list(range(len(model.schema))), beat_bits // CODE_BITS
         beats = np.pad(records, [(0, 0), (0, -len(columns) % per_beat)]).reshape(-1, per_beat)
-        stream = {"beat-bits": beat_bits}
+        stream = {"--beat-bits": beat_bits}
         advice = f"Each beat has {per_beat} codes, and each record starts on a new beat."
     else:
         core = AxiCore(capacity.build_wide(lanes))
         beats = records[:, columns].reshape(-1, lanes * len(columns))
-        stream = {"lanes": lanes}
+        stream = {"--lanes": lanes}
         advice = "Each is one beat, with `s_axis_tlast` high."
         if lanes > 1:
             advice = (
@@ -54,6 +55,9 @@ def export(
             )
 
     names = model.schema.names
+    sizes = {option(type(capacity), name): value for name, value in asdict(capacity).items()}
+    verdicts = pack_verdicts(model.judge(records))
+    verdicts = np.pad(verdicts, [(0, 0), (0, capacity.verdict_words - model.verdict_words)])
     fields = {
         "module": module,
         "engine": capacity.engine,
@@ -62,31 +66,42 @@ def export(
         "beats_per_record": len(beats) * lanes // len(records),
         "beat_bits": CODE_BITS * beats.shape[1],
         "lanes": lanes,
+        "verdict_bits": len(core.core.source.data),
         "beats": advice,
         "latency": core.core.latency,
+        "latency_case": core.core.LATENCY_CASE,
         "capacities": _table(("Capacity", "Value"), asdict(capacity).items()),
-        "options": " ".join(_option(*each) for each in (asdict(capacity) | stream).items()),
+        "options": " ".join(_option(*each) for each in (sizes | stream).items()),
         "ports": _table(("Port", "Direction", "Bits", "Meaning"), core.ports),
         "record": _table(("Code", "Feature"), enumerate(_as_text(names[c]) for c in columns)),
     }
     return {
         f"{module}.v": core.verilog(module),
         "model.hex": _hex_lines(image[:, np.newaxis]),
-        "schema.json": json.dumps(model.schema.to_json(), indent=2) + "\n",
+        "schema.json": json.dumps(model.schema.to_json() | {"classes": model.classes}, indent=2)
+        + "\n",
         "testbench.v": _filled("testbench.template", fields),
         "records.hex": _hex_lines(beats),
-        "verdicts.hex": _hex_lines(pack_verdicts(model.judge(records)).reshape(-1, lanes)),
+        "verdicts.hex": _hex_lines(verdicts.reshape(len(records) // lanes, -1)),
         "README.md": _filled("README.template", fields),
     }
+
+
+def telling_records(model: Model, count: int) -> Codes:
+    """Of many probes, those with different verdicts first. Most lie where a model saturates."""
+    probes = probe_records(model.schema, _PROBES_PER_RECORD * count)
+    _, distinct = np.unique(pack_verdicts(model.judge(probes)), axis=0, return_index=True)
+    return probes[np.argsort(~np.isin(np.arange(len(probes)), distinct), kind="stable")[:count]]
 
 
 def probe_records(schema: Schema, count: int) -> Codes:
     """Seeded records that cover each feature's usual range, and its special codes."""
     random = np.random.default_rng(0)
     records = np.empty((count, len(schema)), np.uint16)
+    spread = 4 * random.random(count) ** 2
     for column, feature in enumerate(schema.features):
         if feature.categories is None:
-            octaves = random.exponential(4, count) * random.choice([-1, 0, 1, 1, 1], count)
+            octaves = random.exponential(spread) * random.choice([-1, 0, 1, 1, 1], count)
             usual = codes.ZERO + octaves.clip(-30, 30) * (1 << codes.MANTISSA_BITS)
         else:
             usual = codes.FIRST_CATEGORY + random.integers(len(feature.categories) + 1, size=count)
@@ -97,8 +112,8 @@ def probe_records(schema: Schema, count: int) -> Codes:
 
 def _option(name: str, value: int) -> str:
     if isinstance(value, bool):
-        return f"--{name}" if value else f"--no-{name}"
-    return f"--{name} {value}"
+        return name if value else f"--no-{name[2:]}"
+    return f"{name} {value}"
 
 
 def _hex_lines(rows: np.ndarray) -> str:

@@ -6,7 +6,7 @@ from litex.gen import LiteXModule
 from litex.gen.fhdl.verilog import convert
 from migen import ClockDomain, Signal
 
-from yett_gateware.core import Core, verdict_word
+from yett_gateware.core import Core
 from yett_gateware.image import WORD_BITS
 from yett_gateware.loader import Loader
 from yett_gateware.verilog_text import with_blocking_logic, with_sorted_logic, without_comments
@@ -32,15 +32,18 @@ class AxiCore(LiteXModule):
         sink, source, image = core.sink, core.source, loader.sink
 
         running = Signal()
-        word = Signal(WORD_BITS * len(source.attack))
         self.comb += [
             self.cd_sys.rst.eq(~running),
             loader.source.connect(core.load),
-            word.eq(verdict_word(source)),
         ]
-        verdict = f"Bits 0 to {SCORE_BITS - 1}: the signed score. Bit {ATTACK_BIT}: attack"
-        if len(word) > WORD_BITS:
-            verdict = f"{WORD_BITS} bits for each lane. {verdict}"
+        verdict = (
+            f"Bits 0 to {SCORE_BITS - 1}: the signed score. {SCORE_BITS} to {ATTACK_BIT - 1}: the "
+            f"class. {ATTACK_BIT}: attack"
+        )
+        if core.words > 1:
+            verdict += ". Above them, the engine's details"
+        if core.lanes > 1:
+            verdict = f"{WORD_BITS * core.words} bits for each lane. {verdict}"
         self._input("aclk", self.cd_sys.clk, "The clock")
         self._input("aresetn", running, "Synchronous reset, active low. Models survive it")
         self._input("s_axis_tdata", sink.data, "16-bit codes, the first in the lowest bits")
@@ -48,7 +51,7 @@ class AxiCore(LiteXModule):
         self._input("s_axis_tlast", sink.last, "High on a record's last beat")
         self._input("s_axis_tvalid", sink.valid)
         self._output("s_axis_tready", sink.ready)
-        self._output("m_axis_tdata", word, verdict)
+        self._output("m_axis_tdata", source.data, verdict)
         self._output("m_axis_tuser", source.bank, "The bank that judged it")
         self._output("m_axis_tvalid", source.valid, "One verdict per record, in order")
         self._input("m_axis_tready", source.ready)

@@ -34,6 +34,7 @@ class LatticeCapacity:
     reach: int = field(default=MAX_REACH, metadata={"help": "ports per input, if unrolled"})
 
     engine: ClassVar[str] = "lattice"
+    verdict_words: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
         for name, low, high in (

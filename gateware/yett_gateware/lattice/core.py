@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from migen import Mux, Signal
+from migen import Cat, Mux, Signal
 
-from yett_gateware.core import Core
+from yett_gateware.core import Core, first_word
 from yett_gateware.lattice.calibrator import Calibrator
 from yett_gateware.lattice.capacity import LatticeCapacity
-from yett_gateware.lattice.front import PortGather, PortSwitch, RecordBuffer
+from yett_gateware.lattice.front import AnyWiring, PortGather, PortSwitch
 from yett_gateware.lattice.interpolators import SLOPE, HypercubeInterpolator, SimplexInterpolator
 from yett_gateware.lattice.layout import Setting
-from yett_gateware.lattice.store import Store, Turn
+from yett_gateware.lattice.store import Store
 from yett_gateware.pipeline import AdderTree, Pipelined, signed
+from yett_gateware.records import Turn
 from yett_models.codes import CODE_BITS
 from yett_models.lattice.wiring import PORTS
 from yett_models.verdicts import SCORE_BITS
@@ -79,11 +80,13 @@ class LatticeCore(Core):
     a model of one fold; each further fold adds a cycle.
     """
 
+    LATENCY_CASE = "and a cycle later for each further fold"
+
     def __init__(self, capacity: LatticeCapacity, *, beat_bits: int | None, lanes: int = 1) -> None:
         if not (beat_bits or capacity.unrolled):
             raise ValueError("only an unrolled core takes whole records in one beat")
-        super().__init__(beat_bits or lanes * PORTS * CODE_BITS, lanes)
-        self.turn = turn = Turn(capacity)
+        super().__init__(beat_bits or lanes * PORTS * CODE_BITS, lanes=lanes)
+        self.turn = turn = Turn(capacity.folds)
         self.store = store = Store(capacity, self.load, turn)
         self.comb += self.refused.eq(store.refused)
 
@@ -93,9 +96,7 @@ class LatticeCore(Core):
         elif beat_bits:
             self.gather = PortGather(records, store)
             records, before_turn = self.gather.source, before_turn + self.gather.latency
-        self.front = front = (PortSwitch if capacity.unrolled else RecordBuffer)(
-            records, store, turn
-        )
+        self.front = front = (PortSwitch if capacity.unrolled else AnyWiring)(records, store, turn)
         judges = [LatticeLane(codes, store, turn, front.latency) for codes in front.codes]
         self.submodules += judges
 
@@ -104,6 +105,6 @@ class LatticeCore(Core):
         self.queue_verdicts(
             turn.valid[stage] & turn.final[stage],
             turn.bank[stage],
-            [(lane.score, lane.attack) for lane in judges],
+            Cat(first_word(lane.score, lane.attack, lane.attack) for lane in judges),
             write_latency=store.latency,
         )

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from litex.gen import LiteXModule
 from litex.soc.interconnect import stream
 from migen import Array, Cat, If, Signal, bits_for
 
@@ -20,22 +19,13 @@ from yett_gateware.lattice.layout import (
 )
 from yett_gateware.memory import BankedMemory, BankedRegister, Write
 from yett_gateware.pipeline import DelayLine, Pipelined, Shape, Value, signed
+from yett_gateware.records import Turn
 from yett_models.lattice.wiring import PORTS
 from yett_models.verdicts import SCORE_BITS
 
 # More units than this fill the chip, and writes reach them through a relay for each few.
 _MOST_DIRECT_UNITS = 8
 _UNITS_PER_RELAY = 4
-
-
-class Turn(LiteXModule):
-    """One fold of one record. The front end drives stage 0, and each line has every stage."""
-
-    def __init__(self, capacity: LatticeCapacity) -> None:
-        self.valid = DelayLine(Signal(name="valid"), reset=True)
-        self.final = DelayLine(Signal(name="final"))
-        self.bank = DelayLine(Signal(name="bank"))
-        self.fold = DelayLine(Signal(max=max(capacity.folds, 2), name="fold"))
 
 
 class Addressed(NamedTuple):

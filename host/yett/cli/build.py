@@ -9,9 +9,10 @@ from pathlib import Path
 from shlex import quote
 
 from yett.cli.build_flows import FLOWS
-from yett.cli.capacities import add_engines, chosen_engines, option
+from yett.cli.capacities import add_engines, chosen_engines
 from yett.cli.parser import Parser, runs, whole_number
 from yett.cli.text import Report, Result, cell, table
+from yett_gateware.engines import option
 from yett_models.errors import YettError
 from yett_soc.boards.bitstream import TimingMissed
 from yett_soc.boards.catalogue import BOARDS, DEFAULT_IP, DEFAULT_MAC, Board, Design

@@ -6,14 +6,7 @@ from dataclasses import asdict, fields, replace
 from typing import Any
 
 from yett.cli.parser import Parser, UsageError, names
-from yett_gateware.engines import CAPACITIES, Capacity
-
-
-def option(kind: type[Capacity], field: str) -> str:
-    """A field's option, in every command. The first engine to have a field of this name gets it
-    plain, and later ones as `--ENGINE-FIELD`, so a new engine changes no option."""
-    first = next(k for k in CAPACITIES if field in (other.name for other in fields(k)))
-    return (f"--{field}" if first is kind else f"--{kind.engine}-{field}").replace("_", "-")
+from yett_gateware.engines import CAPACITIES, Capacity, option
 
 
 def add_capacity(parser: _ActionsContainer, kind: type[Capacity]) -> None:

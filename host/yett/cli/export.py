@@ -26,7 +26,7 @@ def configure(parser: Parser) -> None:
             "--model",
             metavar="MODEL",
             help="a .yett file; capacities that are not given are the least that hold it "
-            "(default: the demo's model)",
+            "(default: a model of the demo's traffic)",
         )
         command.add_argument("-o", "--output", metavar="DIR", required=True, help="folder to fill")
         add_capacity(command, kind)
@@ -50,7 +50,7 @@ def run(kind: type[Capacity], arguments: Namespace, report: Report) -> None:
     from yett_gateware.export.bundle import export
 
     source = arguments.model or demo.MODEL
-    model = load_model(source)
+    model = load_model(source) if arguments.model else demo.model_for(kind.engine)
     if model.engine != kind.engine:
         raise ModelError(f"{source} is a {model.engine} model, not a {kind.engine} one")
     try:

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yett.status import Alert, LoadedModel, Status
 from yett.timing import Replay
@@ -68,7 +69,7 @@ class Device(ABC):
 
     def room(self, model: Model) -> int | None:
         """The most records of a model's that `upload` takes, or None if there is no limit."""
-        return self._room(len(model.schema))
+        return self._room(describe(model, 0))
 
     def upload(self, records: Codes, progress: Progress | None = None) -> bool:
         """Give the device a set of records to replay, in the live model's schema. It holds one set,
@@ -77,7 +78,7 @@ class Device(ABC):
         records, live = next(self._checked([records]))
         if not len(records):
             raise DataError("there are no records to upload")
-        self.check_room(len(records), self._room(live.features))
+        self.check_room(len(records), self._room(live))
         return self._upload(records, live, progress)
 
     def check_room(self, records: int, room: int | None) -> None:
@@ -124,7 +125,7 @@ class Device(ABC):
         """Become the device's one host, and learn which model is live."""
 
     @abstractmethod
-    def _room(self, features: int) -> int | None: ...
+    def _room(self, model: LoadedModel) -> int | None: ...
 
     @abstractmethod
     def _set_schema(self) -> str | None: ...
@@ -167,7 +168,17 @@ def check_passes(passes: int) -> None:
         raise YettError(f"passes must be a whole number from 1 to {MAX_PASSES:,}, not {passes!r}")
 
 
+def alerts_of(records: NDArray[np.integer], verdicts: Verdicts) -> list[Alert]:
+    columns = records, verdicts.version, verdicts.score, verdicts.class_index
+    return list(map(Alert, *(column.tolist() for column in columns)))
+
+
 def describe(model: Model, version: int) -> LoadedModel:
     return LoadedModel.of(
-        version, model.engine, model.fingerprint, model.schema.hash, len(model.schema)
+        version,
+        model.engine,
+        model.fingerprint,
+        model.schema.hash,
+        len(model.schema),
+        model.verdict_words,
     )

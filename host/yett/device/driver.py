@@ -9,7 +9,7 @@ from dataclasses import asdict
 import numpy as np
 
 from yett.device import replay
-from yett.device.base import Device, Progress, describe
+from yett.device.base import Device, Progress, alerts_of, describe
 from yett.device.links import Link
 from yett.device.mailbox import Report, check_identity, read_report
 from yett.device.messages import pack
@@ -75,6 +75,7 @@ class Driver(Device):
             CAPACITIES.index(type(capacity)),
             len(model.schema),
             model.schema.hash,
+            model.verdict_words,
         )
         session = self._open()
         session.call(
@@ -95,39 +96,46 @@ class Driver(Device):
         self, chunks: Iterable[Codes], progress: Progress | None = None
     ) -> Iterator[Verdicts]:
         session = self._open()
-        # None marks the end of a chunk.
-        calls: deque[Call | None] = deque()
+        # Each batch, with the words in its verdicts. None marks the end of a chunk.
+        calls: deque[tuple[Call | None, int]] = deque()
         parts: list[Verdicts] = []
 
         def collect(*, wait: bool) -> Iterator[Verdicts]:
-            while calls and (wait or calls[0] is None or calls[0].reply):
-                if call := calls.popleft():
-                    words = np.frombuffer(session.result(call), "<u4")
-                    parts.append(unpack_verdicts(words[1:, None], words[0]))
+            while calls and (wait or calls[0][0] is None or calls[0][0].reply):
+                call, words = calls.popleft()
+                if call:
+                    reply = np.frombuffer(session.result(call), "<u4")
+                    parts.append(unpack_verdicts(reply[1:].reshape(-1, words), reply[0]))
                     if progress:
-                        progress(len(words) - 1)
+                        progress(len(parts[-1].score))
                 else:
-                    yield Verdicts.join(parts)
+                    yield Verdicts.join(parts or [unpack_verdicts(np.empty((0, words), "<u4"))])
                     parts.clear()
 
         for records, live in self._checked(chunks):
             packed = pack_pairs(records)
             while len(packed):
                 room = session.payload_words - protocol.DETECT.itemsize // 4
-                count = min(max(room // packed.shape[1], 1), protocol.MAX_REPLY_WORDS - 1)
+                # A swap may have come since the last batch.
+                words = self._live_model().verdict_words
+                count = min(
+                    max(room // packed.shape[1], 1), (protocol.MAX_REPLY_WORDS - 1) // words
+                )
                 batch, packed = packed[:count], packed[count:]
                 payload = pack(protocol.DETECT, int(live.schema, 16), len(batch)) + batch.tobytes()
-                calls.append(session.submit(Command.DETECT, payload, 1 + len(batch)))
+                calls.append(
+                    (session.submit(Command.DETECT, payload, 1 + len(batch) * words), words)
+                )
                 yield from collect(wait=False)
-            calls.append(None)
+            calls.append((None, live.verdict_words))
         yield from collect(wait=True)
 
     def _attend(self) -> None:
         self._working_dram()
         self._open().check()
 
-    def _room(self, features: int) -> int:
-        return replay.most_records(self._working_dram().bytes, features)
+    def _room(self, model: LoadedModel) -> int:
+        return replay.most_records(self._working_dram().bytes, model)
 
     def _set_schema(self) -> str | None:
         held = self._working_dram().set
@@ -142,7 +150,7 @@ class Driver(Device):
     def _replay(self, live: LoadedModel, passes: int, progress: Progress | None) -> Replay:
         if self._uploaded not in (None, self._working_dram().set):
             raise DeviceError(f"another host has replaced the set on {self.name}; upload it again")
-        return replay.replay(self._open(), passes, live.features, self._clock_hz, progress)
+        return replay.replay(self._open(), passes, live, self._clock_hz, progress)
 
     def _working_dram(self) -> Dram:
         dram = self.status().dram
@@ -171,8 +179,7 @@ class Driver(Device):
                 return taken
             alerts = np.frombuffer(reply, protocol.ALERT)
             verdicts = unpack_verdicts(alerts["verdict"][:, np.newaxis])
-            columns = alerts["record"], alerts["version"], verdicts.score
-            taken += map(Alert, *(column.tolist() for column in columns))
+            taken += alerts_of(alerts["record"], verdicts._replace(version=alerts["version"]))
 
     def release(self) -> None:
         session, self._session = self._session, None
@@ -198,7 +205,7 @@ class Driver(Device):
 
 def _kept_model(report: Report) -> LoadedModel | None:
     version = int(report.status["kept_version"])
-    fingerprint, engine, features, schema = report.status["kept"].item()
+    fingerprint, engine, features, schema, words = report.status["kept"].item()
     if not version:
         return None
-    return LoadedModel.of(version, CAPACITIES[engine].engine, fingerprint, schema, features)
+    return LoadedModel.of(version, CAPACITIES[engine].engine, fingerprint, schema, features, words)

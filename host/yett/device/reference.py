@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from yett.device.base import Device, Progress, describe
+from yett.device.base import Device, Progress, alerts_of, describe
 from yett.status import Alert, LoadedModel, Status
 from yett.timing import Replay
 from yett_models.codes import Codes
@@ -43,10 +43,9 @@ class ReferenceDevice(Device):
     ) -> Iterator[Verdicts]:
         for records, live in self._checked(chunks):
             verdicts = self._models[live.version].judge(records).by(live.version)
-            score, attacks = verdicts.score, np.flatnonzero(verdicts.attack)
-            queued = attacks[: ALERT_CAPACITY - len(self._alerts)].tolist()
-            first = self._counters["records"] + 1
-            self._alerts += [Alert(first + row, live.version, int(score[row])) for row in queued]
+            attacks = np.flatnonzero(verdicts.attack)
+            queued = attacks[: ALERT_CAPACITY - len(self._alerts)]
+            self._alerts += alerts_of(self._counters["records"] + 1 + queued, verdicts.take(queued))
             self._counters.update(
                 records=len(records),
                 attacks=len(attacks),
@@ -59,7 +58,7 @@ class ReferenceDevice(Device):
     def _attend(self) -> None:
         """It has no other host."""
 
-    def _room(self, features: int) -> None:
+    def _room(self, model: LoadedModel) -> None:
         return None
 
     def _set_schema(self) -> str | None:

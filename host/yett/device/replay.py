@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from yett.device.base import Progress
 from yett.device.messages import pack
 from yett.device.session import Call, Session
-from yett.status import Dram, Lane, StoredSet
+from yett.status import Dram, Lane, LoadedModel, StoredSet
 from yett.timing import Replay, Timing
 from yett_models.codes import Codes
 from yett_models.errors import DeviceError
@@ -38,11 +38,11 @@ def describe_dram(dram: np.void) -> Dram | None:
     )
 
 
-def most_records(dram_bytes: int, features: int) -> int:
+def most_records(dram_bytes: int, model: LoadedModel) -> int:
     """How many fit with their verdicts, each of the two parts in whole bursts."""
-    record_bytes = _whole(2 * features, BEAT_BYTES)
-    count = dram_bytes // (record_bytes + 4)
-    while _whole(count * record_bytes, BURST_BYTES) + _whole(count * 4, BURST_BYTES) > dram_bytes:
+    sizes = _whole(2 * model.features, BEAT_BYTES), 4 * model.verdict_words
+    count = dram_bytes // sum(sizes)
+    while sum(_whole(count * size, BURST_BYTES) for size in sizes) > dram_bytes:
         count -= 1
     return count
 
@@ -76,19 +76,21 @@ def upload(
 
 
 def replay(
-    session: Session, passes: int, features: int, clock_hz: int, progress: Progress | None
+    session: Session, passes: int, live: LoadedModel, clock_hz: int, progress: Progress | None
 ) -> Replay:
     polls = [_run_pass(session, progress) for _ in range(passes)]
     if len({int(poll["version"]) for poll in polls}) > 1:
         raise DeviceError("the model was swapped between two passes; replay again")
-    words = _fetch(session, int(polls[0]["counters"]["records"]))
+    words = _fetch(session, int(polls[0]["counters"]["records"]) * live.verdict_words)
     if {int(poll["checksum"]) for poll in polls} != {zlib.crc32(words.data)}:
         raise DeviceError(
             f"the verdicts in the DRAM of {session.name} are not those that its engine gave, so "
             "the DRAM is faulty; `yett detect` does not need it"
         )
-    timing = Timing.of([poll["counters"] for poll in polls], features, clock_hz)
-    return Replay(unpack_verdicts(words[:, None], polls[0]["version"]), timing)
+    timing = Timing.of([poll["counters"] for poll in polls], live, clock_hz)
+    return Replay(
+        unpack_verdicts(words.reshape(-1, live.verdict_words), polls[0]["version"]), timing
+    )
 
 
 def _run_pass(session: Session, progress: Progress | None) -> np.void:
@@ -109,9 +111,9 @@ def _run_pass(session: Session, progress: Progress | None) -> np.void:
         time.sleep(_POLL_SECONDS)
 
 
-def _fetch(session: Session, records: int) -> NDArray[np.uint32]:
+def _fetch(session: Session, words: int) -> NDArray[np.uint32]:
     calls: deque[Call] = deque()
-    data, asked, bursts = bytearray(), 0, _whole(records, _BURST_WORDS) // _BURST_WORDS
+    data, asked, bursts = bytearray(), 0, _whole(words, _BURST_WORDS) // _BURST_WORDS
     while asked < bursts:
         room = min(session.payload_words, protocol.MAX_REPLY_WORDS) // _BURST_WORDS
         count = min(room, bursts - asked)
@@ -120,7 +122,7 @@ def _fetch(session: Session, records: int) -> NDArray[np.uint32]:
         asked += count
         while calls and (calls[0].reply or asked == bursts):
             data += session.result(calls.popleft())
-    return np.frombuffer(data, "<u4", records)
+    return np.frombuffer(data, "<u4", words)
 
 
 def _whole(amount: int, unit: int) -> int:

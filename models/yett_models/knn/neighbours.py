@@ -27,11 +27,9 @@ class Neighbours(NamedTuple):
 
     @classmethod
     def of(cls, verdicts: Verdicts) -> Self:
-        details = verdicts.details
-        tags = details[:, 1::2]
-        return cls(
-            details[:, 0], tags & (1 << INDEX_BITS) - 1, tags >> INDEX_BITS, details[:, 2::2]
-        )
+        words = verdicts.details
+        classes, references = np.divmod(words[:, 1::2], 1 << INDEX_BITS)
+        return cls(words[:, 0], references, classes, words[:, 2::2])
 
     def details(self) -> NDArray[np.uint32]:
         words = np.empty((len(self.votes), detail_words(self.distance.shape[1])), np.uint32)

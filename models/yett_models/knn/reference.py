@@ -87,10 +87,10 @@ def _coordinates(fields: NDArray[np.int64], top: int, records: Codes) -> Coordin
     for row in range(len(records)):
         for dimension in range(len(fields)):
             column, scale, category, gain, shift, bias, missing = fields[dimension]
-            code = np.int64(records[row, column])
+            code = np.int64(records[row, column]).item()
             magnitude, negative = abs(code - ZERO), code < ZERO
             if scale == _MATCH:
-                magnitude, negative = np.int64(code == category), False
+                magnitude, negative = 1 if code == category else 0, False
             elif scale == _LINEAR:
                 exponent = max((magnitude >> MANTISSA_BITS) - 1, 0)
                 magnitude -= exponent << MANTISSA_BITS

@@ -3,6 +3,7 @@
 import re
 
 from yett_gateware.engines import Capacity
+from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_models.errors import YettError
 from yett_soc.boards.catalogue import Design
@@ -16,6 +17,11 @@ COSTS: dict[type[Capacity], dict[str, tuple[str, ...]]] = {
         "bram": ("steps", "lattices", "rank"),
         "dsp": ("parallelism", "rank", "hypercube"),
         "lut": ("parallelism", "rank", "hypercube"),
+    },
+    KnnCapacity: {
+        "bram": ("references", "dimensions", "coordinate_bits"),
+        "dsp": ("units", "span"),
+        "lut": ("units", "span", "neighbours"),
     },
 }
 

@@ -1,9 +1,9 @@
-"""The device tests. `pytest --device ADDRESS` runs these and `test_any_replay` on a board.
+"""The device tests. `pytest --device ADDRESS` runs these and the other `test_any_*` on a board.
 
 They fit their models to the device, assume nothing of its past, and leave the model that it keeps.
 """
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
@@ -14,16 +14,23 @@ from yett_models.lattice.integer import INTERPOLATIONS, MAX_LATTICES
 from yett_models.schema import Feature, Schema
 from yett_soc.protocol import ALERT_CAPACITY
 
+lattice_only = pytest.mark.parametrize("engine", ["lattice"])
 
-def test_scores_equal_the_reference_at_any_record_width(device, capacity, make_model):
+
+def test_verdicts_equal_the_reference_at_any_record_width(device, capacity, make_model):
+    for features, count in [(1, 700), (2, 300), (41, 500), (128, 70), (1024, 9)]:
+        device.borrow(model := make_model(features, features=min(features, capacity.features)))
+        assert_judges_as(device, model, count)
+
+
+@lattice_only
+def test_each_interpolation_is_exact(device, capacity, make_model):
     for interpolation in (name for name in INTERPOLATIONS if getattr(capacity, name)):
-        for features, count in [(1, 700), (2, 300), (41, 500), (128, 70), (1024, 9)]:
-            width = min(features, capacity.features)
-            model = make_model(features, interpolation=interpolation, features=width)
-            device.borrow(model)
-            assert_judges_as(device, model, count)
+        device.borrow(model := make_model(1, interpolation=interpolation))
+        assert_judges_as(device, model, 300)
 
 
+@lattice_only
 def test_a_model_with_the_longest_tables_is_exact(device, capacity, make_model):
     model = make_model(1, steps=capacity.steps)
     device.borrow(model)
@@ -39,7 +46,7 @@ def test_each_chunk_gets_its_own_verdicts_and_progress_adds_up(device, make_mode
 
 
 def test_a_swap_inside_a_stream_loses_nothing_and_verdicts_name_their_model(device, make_model):
-    pair = [make_model(1), make_model(2, lattices=1, rank=2)]
+    pair = [make_model(1), make_model(2, least=True)]
     records, versions = records_for(pair[0], 300), []
 
     def swapping():
@@ -85,8 +92,10 @@ def test_alerts_come_oldest_first_and_overflow_is_counted(device, make_model):
     assert counters["alerts_dropped"] == 200 - ALERT_CAPACITY
     assert device.status().alerts_queued == ALERT_CAPACITY
     rows = range(7, 7 + ALERT_CAPACITY)
-    expected = [(first + row, version, verdicts.score[row]) for row in rows]
-    assert [(a.record, a.version, a.score) for a in device.alerts()] == expected
+    expected = [
+        (first + row, version, verdicts.score[row], verdicts.class_index[row]) for row in rows
+    ]
+    assert list(map(astuple, device.alerts())) == expected
     assert device.alerts() == []
     device.detect(records[-2:])
     assert [alert.record - first for alert in device.alerts()] == [207, 208]
@@ -100,6 +109,7 @@ def test_hardware_counts_every_record_in_and_out(device, make_model):
     assert counters["messages_damaged"] == counters["datagrams_dropped"] == 0
 
 
+@lattice_only
 @pytest.mark.hardware
 def test_a_model_too_large_is_refused_before_anything_is_written(device, capacity, make_model):
     if capacity.lattices == MAX_LATTICES:

@@ -13,14 +13,14 @@ NEEDS_DRAM = True
 
 def test_replayed_verdicts_equal_the_reference_at_any_record_width(device, capacity, make_model):
     for features, count in [(1, 1), (4, 702), (5, 131), (41, 403), (1024, 5)]:
-        model = make_model(features, features=min(features, capacity.features), steps=4)
+        model = make_model(features, features=min(features, capacity.features))
         device.borrow(model)
         device.upload(records := records_for(model, count))
         assert_judged_by(device.replay().verdicts, model, records)
 
 
 def test_one_upload_serves_many_passes_and_models_and_raises_no_alert(device, make_model):
-    first, second = make_model(1, steps=4), make_model(2, lattices=1, rank=2)
+    first, second = make_model(1), make_model(2, least=True)
     device.borrow(first)
     records, sent, judged = records_for(first, 201), [], []
     device.upload(records[:1])
@@ -45,7 +45,7 @@ def test_one_upload_serves_many_passes_and_models_and_raises_no_alert(device, ma
 
 
 def test_no_rows_and_another_schema_are_refused_and_the_set_stays(device, make_model):
-    device.borrow(model := make_model(1, lattices=2))
+    device.borrow(model := make_model(1, least=True))
     device.upload(records := records_for(model, 10))
     with pytest.raises(DataError, match="no records"):
         device.upload(records[:0])

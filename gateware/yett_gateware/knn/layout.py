@@ -1,0 +1,128 @@
+"""Where a kNN model lies in a core. The image and the gateware both derive from this.
+
+The load port takes rows of packed fields. From the top, an address holds a block, a unit, a row's
+place in that unit, and the part of the row. The last part stores the row, so write them in order.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from yett_gateware.image import ADDRESS_BITS, VALUE_BITS, Segment
+from yett_models.codes import CODE_BITS
+from yett_models.knn import integer as formats
+from yett_models.knn.integer import IntegerKnn, Scale
+
+if TYPE_CHECKING:
+    from yett_gateware.knn.capacity import KnnCapacity
+
+BLOCK_BITS = 2
+
+
+def bits_to_count(count: int) -> int:
+    """The width of a number from 0 to `count - 1`."""
+    return max(count - 1, 1).bit_length()
+
+
+@dataclass(frozen=True)
+class Block:
+    """`places` rows in each of `units`. `fields` has each one's bits, from the lowest."""
+
+    number: int
+    units: int
+    places: int
+    fields: dict[str, int]
+
+    @property
+    def row_bits(self) -> int:
+        return sum(self.fields.values())
+
+    @property
+    def part_bits(self) -> int:
+        return ((self.row_bits - 1) // VALUE_BITS).bit_length()
+
+    @property
+    def place_bits(self) -> int:
+        return bits_to_count(self.places)
+
+    def segments(self, values: Mapping[str, ArrayLike]) -> Iterator[Segment]:
+        """Each field's values are indexed by place, and then by unit."""
+        bits = [
+            (np.atleast_2d(values[name])[..., np.newaxis] >> np.arange(width) & 1).astype(np.uint8)
+            for name, width in self.fields.items()
+        ]
+        spare = (VALUE_BITS << self.part_bits) - self.row_bits
+        rows = np.pad(np.concatenate(bits, axis=-1), [(0, 0), (0, 0), (0, spare)])
+        packed = np.packbits(rows, axis=-1, bitorder="little").view("<u2")
+        for unit in range(self.units):
+            start = unit << self.place_bits + self.part_bits
+            yield self.number << ADDRESS_BITS - BLOCK_BITS | start, packed[:, unit]
+
+
+class Layout:
+    """Reference `n` lies in unit `n % units`, in tile `n // units`. Its steps take consecutive
+    places, and the next tile's follow. Dimension `n` goes through scaler `n % scalers`."""
+
+    def __init__(self, capacity: "KnnCapacity") -> None:
+        self.capacity = capacity
+        folds = capacity.steps * capacity.span // capacity.scalers
+        settings = {
+            "last_fold": bits_to_count(folds),
+            "last_step": bits_to_count(capacity.steps),
+            "last_tile": bits_to_count(capacity.tiles),
+            "last_unit": bits_to_count(capacity.units),  # that has a reference in the last tile
+            "last_neighbour": bits_to_count(capacity.neighbours),
+            "shift": bits_to_count(capacity.shift + 1),
+            "most_coordinate": capacity.coordinate_bits,
+            "most_square": capacity.square_bits,
+            "most_sum": capacity.sum_bits,
+        }
+        dimension = {
+            "column": bits_to_count(capacity.features),
+            "scale": bits_to_count(len(Scale)),
+            "category": CODE_BITS,
+            "gain": formats.GAIN_BITS,
+            "shift": formats.SCALE_SHIFT_BITS,
+            "bias": formats.BIAS_BITS,
+            "missing": capacity.coordinate_bits,
+        }
+        step = {f"lane_{lane}": capacity.coordinate_bits for lane in range(capacity.span)}
+        label = {"class_index": bits_to_count(capacity.classes), "attack": 1}
+        self.settings = Block(0, 1, 1, settings)
+        self.dimensions = Block(1, capacity.scalers, folds, dimension)
+        self.references = Block(2, capacity.units, capacity.tiles * capacity.steps, step)
+        self.labels = Block(3, 1, capacity.references, label)
+        self.blocks = (self.settings, self.dimensions, self.references, self.labels)
+
+    def segments(self, knn: IntegerKnn) -> Iterator[Segment]:
+        units, span, scalers = self.capacity.units, self.capacity.span, self.capacity.scalers
+        # A spare dimension is zero in every point.
+        points = _filled(knn.references, units, span)
+        tiles, steps = len(points) // units, points.shape[1] // span
+        yield from self.settings.segments(
+            {
+                "last_fold": steps * span // scalers - 1,
+                "last_step": steps - 1,
+                "last_tile": tiles - 1,
+                "last_unit": (len(knn.references) - 1) % units,
+                "last_neighbour": knn.neighbours - 1,
+                "shift": knn.shift,
+                **{f"most_{name}": (1 << bits) - 1 for name, bits in knn.widths._asdict().items()},
+            }
+        )
+        yield from self.dimensions.segments(
+            {name: _filled(v, span).reshape(-1, scalers) for name, v in vars(knn.scaling).items()}
+        )
+        lanes = points.reshape(tiles, units, steps, span).transpose(3, 0, 2, 1)
+        yield from self.references.segments(
+            dict(zip(self.references.fields, lanes.reshape(span, -1, units), strict=True))
+        )
+        classes = knn.classes[:, np.newaxis]
+        yield from self.labels.segments({"class_index": classes, "attack": knn.attacks[classes]})
+
+
+def _filled(array: NDArray[np.integer], *multiples: int) -> NDArray[np.integer]:
+    return np.pad(array, [(0, -size % n) for size, n in zip(array.shape, multiples, strict=True)])

@@ -1,0 +1,70 @@
+"""From a record's codes to a point's coordinates."""
+
+from migen import C, Cat, Mux, Signal
+
+from yett_gateware.knn.store import Store
+from yett_gateware.pipeline import Pipelined, signed
+from yett_gateware.records import Turn
+from yett_models.codes import CODE_BITS, MANTISSA_BITS, MISSING, ZERO
+from yett_models.knn.integer import (
+    BIAS_BITS,
+    FRACTION_BITS,
+    GAIN_BITS,
+    PRODUCT_LIFT,
+    SCALE_SHIFT_BITS,
+    Scale,
+)
+
+_MAGNITUDE_BITS = CODE_BITS - 1
+_TERM_BITS = _MAGNITUDE_BITS + GAIN_BITS + PRODUCT_LIFT
+_FINE_SHIFT_BITS = 3
+
+
+class Scaler(Pipelined):
+    """`coordinate` is that of the `code` at `stage`, as `reference.coordinates` gives it.
+
+    A code is a small float, so its mantissa is multiplied first and its exponent only shifts.
+    """
+
+    latency = 10
+
+    def __init__(self, code: Signal, store: Store, scaler: int, turn: Turn, stage: int) -> None:
+        block = store.layout.dimensions
+        row = store.row(block, scaler, turn.bank[stage - 2], turn.fold[stage - 2])
+
+        below = self.wire(~code[-1], 1, "below")
+        size = self.register(Mux(below, ZERO - code, code), _MAGNITUDE_BITS, "size")
+        matches = self.register(code == row.category, 1, "matches")
+        negative = self.register(below & (row.scale != Scale.MATCH.value), 1, "negative")
+        scale = self.register(row.scale, name="scale")
+
+        octave = size[MANTISSA_BITS:]
+        normal = self.wire((scale == Scale.LINEAR.value) & (octave != 0), 1, "normal")
+        number = self.wire(Mux(normal, Cat(size[:MANTISSA_BITS], 1), size), _MAGNITUDE_BITS)
+        magnitude = self.register(Mux(scale == Scale.MATCH.value, matches, number), len(number))
+        exponent = self.register(Mux(normal, octave - 1, 0), len(octave), "exponent")
+
+        factors = self.register(magnitude), self.delay(row.gain, 3)
+        product = self.register(factors[0] * factors[1], _TERM_BITS - PRODUCT_LIFT, "product")
+        left = self.register(self.delay(row.shift, 2) - exponent, signed(SCALE_SHIFT_BITS + 1))
+        shift = self.register(Mux(left[-1], 0, left), SCALE_SHIFT_BITS, "shift")
+
+        lifted = self.wire(Cat(C(0, PRODUCT_LIFT), product))
+        fine = self.register(lifted >> shift[:_FINE_SHIFT_BITS], _TERM_BITS, "fine")
+        coarse = self.register(Cat(C(0, _FINE_SHIFT_BITS), shift[_FINE_SHIFT_BITS:]))
+        term = self.register(fine >> coarse, _TERM_BITS, "term")
+
+        shape = signed(_TERM_BITS + 2)
+        signed_term = self.register(Mux(self.delay(negative, 5), -term, term), shape, "term")
+        bias = self.delay(self.wire(row.bias, signed(BIAS_BITS)), 7)
+        placed = self.register(bias + signed_term, shape, "placed")
+
+        most = self.register(store.setting("most_coordinate", turn.bank[stage + 7]), name="most")
+        low, high = placed[FRACTION_BITS:][: len(most)], placed[FRACTION_BITS + len(most) : -1]
+        over = self.register((high != 0) | (low & ~most != 0), 1, "over")
+        under, low, most = map(self.register, (placed[-1], low, most))
+        missing = self.delay(self.wire(code == MISSING, 1), 9)
+        clamped = Mux(under, 0, Mux(over, most, low))
+        self.coordinate = self.register(
+            Mux(missing, self.delay(row.missing, 9), clamped), len(most), "coordinate"
+        )

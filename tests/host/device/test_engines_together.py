@@ -1,0 +1,37 @@
+"""Models of different engines on one device."""
+
+import pytest
+
+from tests.support.judging import assert_judged_by, assert_judges_as, records_for
+from tests.support.random_models import random_knn, random_lattice
+from yett.device import connect
+from yett_models.errors import ModelError
+from yett_soc.profiles import quickest_profile
+
+
+@pytest.mark.parametrize("name", ["sim", "sim+uart"])
+def test_engines_take_turns_in_one_stream(name):
+    models = [random_lattice(1), random_knn(2, neighbours=15), random_knn(3, widths=(16, 32, 32))]
+    records = records_for(models[0], 70)
+    with connect(name) as device:
+
+        def swapping():
+            for model in models * 2:
+                device.load(model)
+                yield records
+
+        for verdicts, model in zip(device.stream(swapping()), models * 2, strict=True):
+            assert_judged_by(verdicts, model, records)
+
+
+def test_a_model_for_an_absent_engine_leaves_the_old_one_running():
+    with connect("sim", model=(model := random_lattice(1))) as device:
+        device.load(model)
+        with pytest.raises(ModelError, match="needs the knn engine"):
+            device.load(random_knn(1))
+        assert_judges_as(device, model)
+
+
+def test_the_leanest_simulator_that_holds_a_model_is_chosen():
+    models = random_lattice(0), random_knn(0), random_knn(0, widths=(9, 18, 18)), None
+    assert list(map(quickest_profile, models)) == ["small", "knn", "sim", "sim"]
