@@ -40,7 +40,7 @@ def figures(data: Path) -> Figures:
 
 
 def uci_figures(data: Path) -> Figures:
-    result = {}
+    result: Figures = {}
     for name, (file, neighbours, drop) in UCI.items():
         dataset = read_dataset(data / "uci" / file, drop=drop)
         result |= {f"{name}_{key}": value for key, value in _assess(dataset, neighbours).items()}
@@ -107,7 +107,7 @@ def kdd_figures(data: Path) -> Figures:
         "kdd": kdd.take(held[:KDD_TEST_ROWS]),
         "corrected": corrected.take(random.permutation(len(corrected))[:KDD_TEST_ROWS]),
     }
-    result = {}
+    result: Figures = {}
     for count in REFERENCES:
         model = train_knn(train, KnnOptions(references=count, validation=0))
         for name, test in tests.items():

@@ -66,7 +66,7 @@ def test_misuse_is_one_clear_error():
         KnnClassifier().fit(X[:6], Y[:6]).kneighbors(X, 7)
 
 
-@pytest.mark.parametrize("name", ["reference"])
+@pytest.mark.parametrize("name", ["reference", "sim"])
 def test_new_references_take_over_on_a_device(name):
     table = traffic(600, seed=1)
     features, labels = table.drop_columns("label"), np.array(table["label"])

@@ -14,7 +14,7 @@ from yett_models.knn.rows import Copies, ranks_within
 from yett_models.thresholds import detection_figures
 
 # Each is compared with every training row, so a limit keeps the time linear.
-MAX_HELD_ROWS = 4000
+MAX_HELD_ROWS = 10_000
 
 
 def held_back(dataset: Dataset, share: float, seed: int) -> NDArray[np.bool_]:

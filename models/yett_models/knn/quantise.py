@@ -22,10 +22,11 @@ from yett_models.knn.integer import (
     Widths,
 )
 from yett_models.knn.reference import nearest
+from yett_models.knn.rows import Copies
 from yett_models.schema import Feature, Schema
 
 _MOST_BIAS = 1 << BIAS_BITS - 3
-_SHIFT_ROWS = 2048
+_SHIFT_ROWS = 4096
 # New rows lie further from the references than the training rows do.
 _HEADROOM = 2
 # Room for strange rows is made only while a typical near distance keeps this many steps.
@@ -81,7 +82,11 @@ def choose_shift(knn: IntegerKnn, points: Coordinates, seed: int) -> int:
     and in every dimension that the references agree on.
     """
     if len(points) > _SHIFT_ROWS:
-        points = points[np.random.default_rng(seed).choice(len(points), _SHIFT_ROWS, replace=False)]
+        # Rare classes lie furthest apart, and a sample of the rows alone would miss them.
+        random = np.random.default_rng(seed)
+        distinct = points[Copies.of(points).first]
+        samples = [random.permutation(rows)[:_SHIFT_ROWS] for rows in (distinct, knn.references)]
+        points = np.vstack(samples)
     # One neighbour more, since a training row may find itself.
     index, _ = nearest(roomy(knn), points, min(knn.neighbours + 1, len(knn.references)))
     squares = (knn.references[index[:, -1]].astype(np.int64) - points) ** 2

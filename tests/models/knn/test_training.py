@@ -137,6 +137,13 @@ def test_chosen_shift_keeps_new_rows_neighbours_unsaturated(blobs, train, widths
     assert train(X, y, shift=9).parameters.integer.shift == 9
 
 
+def test_shift_leaves_room_for_a_rare_class_beside_a_flood(train):
+    rare = np.random.default_rng(0).integers(0, 2, (6, 30))
+    model = train(np.r_[np.zeros((60_000, 30)), rare], ["flood"] * 60_000 + ["rare"] * 6)
+    distances = Neighbours.of(model.judge(model.schema.encode(rare.astype(float)))).distance
+    assert distances.max() < 2**16 - 1
+
+
 def test_telling_dimensions_are_chosen_over_noise_and_echoes(train):
     random = np.random.default_rng(0)
     X = {f"noise {n}": random.random(900) for n in range(20)}
