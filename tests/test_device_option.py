@@ -30,10 +30,16 @@ def run_pytest(*options):
 
 
 @pytest.mark.parametrize("link", ["udp", "serial"])
-def test_the_device_tests_pass_on_a_running_board(addresses, link):
+@pytest.mark.parametrize(
+    ("addresses", "outcome"),
+    [("small", "10 passed, 17 skipped"), ("knn", "11 passed, 16 skipped")],
+    indirect=["addresses"],
+    ids=["lattice", "knn"],
+)
+def test_the_device_tests_pass_on_a_running_board(addresses, link, outcome):
     run = run_pytest("--device", addresses[link])
     assert run.returncode == 0, run.stdout
-    assert run.stdout.splitlines()[-1].startswith("9 passed, 3 skipped")
+    assert run.stdout.splitlines()[-1].startswith(outcome)
     with connect(addresses[link]) as device:
         status = device.status()
     assert status.counters["records_in"] > 5000
@@ -44,7 +50,7 @@ def test_the_device_tests_pass_on_a_running_board(addresses, link):
 def test_the_replay_tests_pass_on_a_running_board_with_dram(addresses):
     for link in ("udp", "serial"):
         run = run_pytest("--device", addresses[link], "-k", "test_any_replay")
-        assert run.stdout.splitlines()[-1].startswith("3 passed, 9 deselected"), run.stdout
+        assert run.stdout.splitlines()[-1].startswith("3 passed, 3 skipped"), run.stdout
 
 
 def test_a_board_that_keeps_a_model_is_refused_unless_told_to_replace_it(addresses):

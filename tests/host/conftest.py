@@ -19,6 +19,7 @@ MESSAGES = (
     "replaying ",
     "training ",
     "simulating ",
+    "sweeping ",
     "read ",
     "building ",
     "flashing ",

@@ -180,7 +180,7 @@ def test_tables_beyond_the_block_ram_are_refused_before_synthesis(yett, cache):
         ("--parallelism 5", "divide the number of lattices (--lattices 32, --parallelism 5)"),
         ("--lattices 30", "(--lattices 30, --parallelism 4)"),
         ("-o rows.csv", ".bit"),
-        ("--engines lattice,abacus", "no engine 'abacus'; choose from lattice"),
+        ("--engines lattice,abacus", "no engine 'abacus'; choose from lattice, knn"),
         ("--engines ,", "needs an engine"),
     ],
 )

@@ -7,6 +7,7 @@ import pytest
 
 from yett.cli import capacities
 from yett.cli.parser import Parser, UsageError
+from yett_gateware import engines as registry
 from yett_gateware.engines import CAPACITIES
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_soc.boards.fit import COSTS, RESOURCES
@@ -21,7 +22,8 @@ class AbacusCapacity:
 
 @pytest.fixture
 def engines(monkeypatch):
-    monkeypatch.setattr(capacities, "CAPACITIES", (LatticeCapacity, AbacusCapacity))
+    for module in (capacities, registry):
+        monkeypatch.setattr(module, "CAPACITIES", (LatticeCapacity, AbacusCapacity))
     parser = Parser()
     capacities.add_engines(parser)
     usual = [LatticeCapacity(steps=384)]

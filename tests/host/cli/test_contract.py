@@ -12,8 +12,9 @@ from yett.cli.parser import COMMANDS, parse
 from yett.cli.text import percent, printable
 
 ROOT = Path(__file__).parents[3]
-WITH_ENGINES = ("train", "export")
-LEAVES = [f"{name} lattice" if name in WITH_ENGINES else name for name in COMMANDS]
+NESTED = dict.fromkeys(["train", "export", "sweep"], ("lattice", "knn"))
+NESTED["data"] = ("describe", "split")
+LEAVES = [f"{name} {part}".strip() for name in COMMANDS for part in NESTED.get(name, [""])]
 
 
 def test_help_imports_nothing_heavy():

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.random_models import random_lattice
+from tests.support.random_models import random_knn, random_lattice
 from yett_models.model_file import save_model
 from yett_models.schema import Feature, Schema
 
@@ -120,3 +120,44 @@ def test_an_export_replaces_an_earlier_one_and_nothing_else(yett):
     assert "README.md is not from an export" in yett("export lattice -o .").error
     assert Path("README.md").read_text() == "mine"
     assert not Path("yett_lattice.v").exists()
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--model mine.yett --units 9 --span 2 --beat-bits 64 --neighbours 4"]
+)
+def test_a_knn_export_passes_lint_and_its_testbench_checks_the_neighbours(yett, options):
+    save_model(random_knn(1, references=9, features=4), "mine.yett")
+    assert yett(f"export knn -o core {options}").status == 0
+    run = run_its_readme("core")
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "PASS: 400 verdicts" in run.stdout
+    verdicts = Path("core/verdicts.hex").read_text().split()
+    assert len(set(verdicts)) > len(verdicts) / 2
+
+    verdicts[75] = f"{int(verdicts[75], 16) ^ 1 << 64:x}"
+    Path("core/verdicts.hex").write_text("\n".join(verdicts) + "\n")
+    run = subprocess.run(["obj_dir/Vtestbench"], cwd="core", capture_output=True, text=True)
+    assert "FAIL: verdict 75" in run.stdout
+
+
+def test_the_command_in_a_knn_exports_readme_gives_the_same_core(yett):
+    save_model(random_knn(1), "old.yett")
+    save_model(random_knn(2, 9, 2, 1, most_shift=0), "NEW.yett")
+    assert yett("export knn --model old.yett -o old").status == 0
+    assert (
+        yett(re.search(r"(?m)^yett (export .*)", Path("old/README.md").read_text())[1]).status == 0
+    )
+    assert Path("old/yett_knn.v").read_text() == Path("NEW/yett_knn.v").read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--model model.yett", "is a lattice model"),
+        ("--references 20", "holds 20"),
+        ("--units 300", "units must lie"),
+        ("--lanes 2", "--lanes"),
+    ],
+)
+def test_a_knn_core_that_cannot_be_is_refused(yett, options, cause):
+    assert cause in yett(f"export knn -o core {options}").error
