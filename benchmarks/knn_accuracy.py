@@ -52,12 +52,15 @@ def _assess(dataset: Dataset, neighbours: int) -> Figures:
     """The `best` figures pick a shuffle, and K, after seeing the results, as the slides did."""
     integer = {k: _by_shuffle(dataset, k, _in_integers) for k in NEIGHBOURS_TRIED}
     floating = _by_shuffle(dataset, neighbours, _in_floats).mean()
+    same_ties = _by_shuffle(dataset, neighbours, _in_own_floats).mean()
     raw = _by_shuffle(dataset, neighbours, _on_raw_columns)
     best = max(integer, key=lambda k: integer[k].max())
     result = {
         "accuracy": integer[neighbours].mean(),
         "float_accuracy": floating,
         "quantisation_loss": floating - integer[neighbours].mean(),
+        # scikit-learn settles ties otherwise, and that could hide what rounding costs.
+        "loss_with_same_ties": same_ties - integer[neighbours].mean(),
         "raw_float_accuracy": raw.mean(),
         "raw_float_best_shuffle": raw.max(),
         "worst_shuffle": integer[neighbours].min(),
@@ -81,6 +84,10 @@ def _by_shuffle(dataset: Dataset, neighbours: int, classify: Classify) -> Floats
 def _in_integers(train: Dataset, values: Floats, neighbours: int) -> Classes:
     model = train_knn(train, KnnOptions(neighbours, validation=0))
     return model.judge(model.schema.encode(values)).class_index
+
+
+def _in_own_floats(train: Dataset, values: Floats, neighbours: int) -> Classes:
+    return train_knn(train, KnnOptions(neighbours, validation=0)).float_classes(values)
 
 
 def _in_floats(train: Dataset, values: Floats, neighbours: int) -> Classes:

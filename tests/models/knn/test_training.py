@@ -8,6 +8,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 
+from benchmarks.knn_accuracy import UCI, uci_figures
 from yett_models.data import dataset_from_frame, read_dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.knn.neighbours import Neighbours
@@ -139,7 +140,9 @@ def test_chosen_shift_keeps_new_rows_neighbours_unsaturated(blobs, train, widths
 
 def test_shift_leaves_room_for_a_rare_class_beside_a_flood(train):
     rare = np.random.default_rng(0).integers(0, 2, (6, 30))
-    model = train(np.r_[np.zeros((60_000, 30)), rare], ["flood"] * 60_000 + ["rare"] * 6)
+    flood = np.zeros((60_000, 30))
+    flood[::2, 0] = 1
+    model = train(np.r_[flood, rare], ["flood"] * 60_000 + ["rare"] * 6)
     distances = Neighbours.of(model.judge(model.schema.encode(rare.astype(float)))).distance
     assert distances.max() < 2**16 - 1
 
@@ -242,3 +245,10 @@ def test_headerless_uci_file_trains_as_it_is(public_data, name, shape):
     assert model.parameters.integer.references.shape == shape
     assert not model.knows_attacks
     assert model.provenance["validation"]["class_accuracy"] > 0.7
+
+
+@pytest.mark.full
+def test_default_widths_lose_at_most_half_a_point_on_the_slides_data(public_data):
+    figures = uci_figures(public_data)
+    assert figures["worst_quantisation_loss"] <= 0.005
+    assert max(figures[f"{name}_loss_with_same_ties"] for name in UCI) <= 0.005
