@@ -26,6 +26,7 @@ from yett_models.knn.parameters import KnnParameters
 from yett_models.knn.reference import vote
 from yett_models.knn.training import train_knn
 from yett_models.model import Model
+from yett_soc.boards.catalogue import BOARDS
 
 # No sum of four squares saturates once they are shifted by two.
 IRIS = KnnCapacity(
@@ -52,7 +53,9 @@ Figures = dict[str, float]
 
 def figures(data: Path) -> Figures:
     kdd = split(read_dataset([data / "kdd99/kddcup.data_10_percent.gz"]), PAPER_TRAINING_ROWS, 0)
-    found = _iris(read_dataset([data / "uci/iris.data"])) | _tiled(*kdd) | _corners()
+    found = (
+        _iris(read_dataset([data / "uci/iris.data"])) | _tiled(*kdd) | _system(*kdd) | _corners()
+    )
     wrong = sum(count for key, count in found.items() if key.endswith("mismatches"))
     return found | {"mismatches": wrong}
 
@@ -94,11 +97,25 @@ def _tiled(train: Dataset, test: Dataset) -> Figures:
     work = knn.references.size / (TILED.units * TILED.span)
     points = parameters.space.points(model.schema, test.values[:20_000])
     cpu = _cpu_rates(model, parameters.points, knn.classes, points, 20_000, test.records[:20_000])
-    links = link_figures(model, test.records[:2000], test.records[:500])
     return {
         "tiled_use": work * cycles["records_per_cycle"],
         "tiled_references": len(knn.references),
-        **{f"tiled_{key}": value for key, value in (cycles | cpu | links).items()},
+        **{f"tiled_{key}": value for key, value in (cycles | cpu).items()},
+    }
+
+
+def _system(train: Dataset, test: Dataset) -> Figures:
+    """The simulator's SoC over both links, and the rate that a board's core would allow."""
+    board = KnnCapacity()
+    model = train_knn(train, KnnOptions(references=board.references, validation=0))
+    links = link_figures(model, test.records[:5000], test.records[:500])
+    cycles = _simulated(board, model, test.records[:50])
+    # The simulator's core is larger than a board's, so its cycles project to nothing.
+    kept = ("mismatches", "simulator_records_per_s")
+    return {key: value for key, value in links.items() if key.endswith(kept)} | {
+        "board_core_mismatches": cycles["core_mismatches"],
+        "board_core_queries_per_s": cycles["records_per_cycle"] * BOARDS["ecpix5"].clock_hz,
+        "board_dimensions": cast(KnnParameters, model.parameters).integer.dimensions,
     }
 
 

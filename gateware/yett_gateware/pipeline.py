@@ -8,10 +8,20 @@ from collections.abc import Sequence
 from functools import cache
 
 from litex.gen import LiteXModule
-from migen import If, Signal, value_bits_sign
+from migen import Cat, If, Signal, value_bits_sign
 from migen.fhdl.structure import _Value as Value
 
-__all__ = ["AdderTree", "Broadcast", "DelayLine", "Pipelined", "Shape", "Value", "parts", "signed"]
+__all__ = [
+    "AdderTree",
+    "Broadcast",
+    "DelayLine",
+    "Pipelined",
+    "Shape",
+    "Value",
+    "parts",
+    "signed",
+    "times",
+]
 
 Shape = int | tuple[int, bool]
 
@@ -23,6 +33,12 @@ def signed(bits: int) -> Shape:
 def parts(value: Value, bits: int) -> list[Value]:
     """Slices of `bits` each, the lowest first."""
     return [value[low : low + bits] for low in range(0, len(value), bits)]
+
+
+def times(value: Value, factor: int) -> Value:
+    """By shifts and adds, since Yosys would spend a multiplier on a constant."""
+    first, *rest = (Cat(*[0] * n, value) for n in range(factor.bit_length()) if factor >> n & 1)
+    return sum(rest, first)
 
 
 class Pipelined(LiteXModule):

@@ -10,7 +10,14 @@ def without_comments(verilog: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"(?s)//[^\n]*|/\*.*?\*/", "", verilog)).lstrip()
 
 
-def with_sorted_logic(verilog: str) -> str:
+def standalone(verilog: str) -> str:
+    """For users' own tools: it passes lint, and the same design always gives the same text."""
+    text = _with_blocking_logic(_with_sorted_logic(without_comments(verilog)))
+    # Migen relies on Verilog's rules to extend or cut a value to its target's width.
+    return f"// verilator lint_off WIDTH\n{text}// verilator lint_on WIDTH\n"
+
+
+def _with_sorted_logic(verilog: str) -> str:
     """LiteX orders combinational statements by hash, which depends on what else the process has
     built. Their order has no meaning."""
     logic, edge, clocked = verilog.partition("always @(posedge")
@@ -18,7 +25,7 @@ def with_sorted_logic(verilog: str) -> str:
     return "".join([head, *sorted(rest[::2]), "\n", edge, clocked])
 
 
-def with_blocking_logic(verilog: str) -> str:
+def _with_blocking_logic(verilog: str) -> str:
     """LiteX assigns with `<=` in combinational blocks, which linters reject. Where each block has
     one target, as with `regular_comb=False`, `=` means the same."""
     return re.sub(

@@ -25,8 +25,8 @@ IMAGE = PROFILE.engines[0].image(NEW)
 RECORDS = random_records(3, 20)
 
 
-def begin(image, engine=0, features=41):
-    model = (NEW.fingerprint, engine, features, NEW.schema.hash)
+def begin(image, engine=0, features=41, verdict_words=1):
+    model = (NEW.fingerprint, engine, features, NEW.schema.hash, verdict_words)
     return pack(protocol.BEGIN, model, len(image), zlib.crc32(image))
 
 
@@ -87,6 +87,8 @@ def test_failed_load_keeps_the_old_model(session, promised, sent):
         (Command.BEGIN, bytes(8), "wrong length"),
         (Command.BEGIN, begin(IMAGE, engine=7), "lacks the model's engine"),
         (Command.BEGIN, begin(IMAGE, features=1025), "too wide"),
+        (Command.BEGIN, begin(IMAGE, verdict_words=0), "too wide"),
+        (Command.BEGIN, begin(IMAGE, verdict_words=2), "too wide"),
         (Command.LOAD, IMAGE.tobytes(), "no model is being loaded"),
         (Command.COMMIT, bytes(4), "no model is being loaded"),
         (Command.DETECT, detect(schema=1), "schema"),

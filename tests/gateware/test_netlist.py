@@ -45,7 +45,7 @@ def test_the_synthesised_core_equals_the_reference(capacity, stream, multipliers
 @pytest.mark.parametrize(
     ("capacity", "multipliers"),
     [
-        (KnnCapacity(256, dimensions=16, neighbours=4, units=2, span=2, features=16), 2 * 2 + 1),
+        (KnnCapacity(256, dimensions=16, neighbours=4, units=3, span=2, features=16), 3 * 2 + 1),
         (KnnCapacity(5, dimensions=4, neighbours=3, units=5, span=2, features=4), 5 * 2 + 2),
     ],
     ids=["tiled", "unrolled"],

@@ -9,7 +9,7 @@ from migen import ClockDomain, Signal
 from yett_gateware.core import Core
 from yett_gateware.image import WORD_BITS
 from yett_gateware.loader import Loader
-from yett_gateware.verilog_text import with_blocking_logic, with_sorted_logic, without_comments
+from yett_gateware.verilog_text import standalone
 from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
 
 
@@ -74,8 +74,4 @@ class AxiCore(LiteXModule):
         return signal
 
     def verilog(self, name: str) -> str:
-        """The same core always gives the same text."""
-        text = without_comments(convert(self, self.signals, name, regular_comb=False).main_source)
-        text = with_blocking_logic(with_sorted_logic(text))
-        # Migen relies on Verilog's rules to extend or cut a value to its target's width.
-        return f"// verilator lint_off WIDTH\n{text}// verilator lint_on WIDTH\n"
+        return standalone(convert(self, self.signals, name, regular_comb=False).main_source)

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 MAX_UNITS = 256
 MAX_SPAN = 64
 
+# Capacities that cannot exceed another.
+_PARTS = {"neighbours": "references", "units": "references", "span": "dimensions"}
+
 
 @dataclass(frozen=True)
 class KnnCapacity:
@@ -89,14 +92,18 @@ class KnnCapacity:
             "dimensions": max(knn.dimensions, chosen.get("span", 1)),
             "neighbours": knn.neighbours,
             "classes": len(knn.attacks),
-            "units": min(cls.units, len(knn.references)),
-            "span": min(cls.span, knn.dimensions),
+            "units": cls.units,
+            "span": cls.span,
             "features": len(model.schema),
             **{f"{name}_bits": bits for name, bits in knn.widths._asdict().items()},
             "shift": knn.shift,
             "any_widths": any(name in chosen for name in ("square_bits", "sum_bits")),
         }
         needs.update(chosen)
+        # A core that is made too small should be refused for what was chosen.
+        for name, whole in _PARTS.items():
+            if name not in chosen:
+                needs[name] = max(min(needs[name], needs[whole]), 1)
         return cls(**needs)
 
     def build(self, *, beat_bits: int = WORD_BITS) -> "Core":

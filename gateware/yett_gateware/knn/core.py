@@ -14,7 +14,7 @@ from yett_gateware.knn.scaler import Scaler
 from yett_gateware.knn.scan import DirectScanner, Scan, TileScanner
 from yett_gateware.knn.store import Store
 from yett_gateware.knn.vote import Vote
-from yett_gateware.pipeline import DelayLine, Value
+from yett_gateware.pipeline import DelayLine, Value, times
 from yett_gateware.records import RecordBuffer, Turn
 from yett_models.knn.integer import INDEX_BITS
 from yett_models.verdicts import SCORE_BITS
@@ -108,7 +108,7 @@ class KnnCore(Core):
         last = self.store.setting("last_neighbour", scanner.bank)
         least = max(round_cycles, self.vote.latency + 1) - 1
         wait = Signal(max=(round_cycles << len(last)) + least)
-        self.sync += If(scanner.ends, wait.eq(last * round_cycles + least)).Elif(
+        self.sync += If(scanner.ends, wait.eq(times(last, round_cycles) + least)).Elif(
             scanner.hold, wait.eq(wait - 1)
         )
         self.comb += scanner.hold.eq(wait != 0)

@@ -12,7 +12,7 @@ from migen import Cat, If, Mux, Signal
 from yett_gateware.knn.scan import Scan
 from yett_gateware.knn.store import Store
 from yett_gateware.minimum import MinimumFinder
-from yett_gateware.pipeline import DelayLine, Pipelined, Value
+from yett_gateware.pipeline import DelayLine, Pipelined, Value, times
 
 
 class Neighbour(NamedTuple):
@@ -118,7 +118,7 @@ class TiledSearch(Pipelined):
         ]
 
         bits = store.layout.labels.place_bits
-        reference = self.register(key[: len(tile)] * capacity.units + unit, bits, "reference")
+        reference = self.register(times(key[: len(tile)], capacity.units) + unit, bits, "reference")
         distance = self.register(key[len(tile) : -1], name="distance")
         self.labeller = Labeller(reference, distance, store, banks[finder.latency + 1])
         known = finder.latency + 1 + Labeller.latency

@@ -14,7 +14,7 @@ from yett_gateware.image import WORD_BITS, Words, pack_pairs
 from yett_gateware.loader import Loader
 from yett_gateware.pipeline import Pipelined
 from yett_gateware.testbed.ports import CLOCK, MODULE, OUTPUTS, TRUTH_BITS, VERILOG
-from yett_gateware.verilog_text import with_blocking_logic, with_sorted_logic, without_comments
+from yett_gateware.verilog_text import standalone
 from yett_models.codes import Codes
 from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
 
@@ -101,7 +101,4 @@ class Testbed(Pipelined):
     def files(self) -> dict[str, str]:
         """The Verilog, and the `.init` files that it reads its ROMs from, by name."""
         output = convert(self, {self.cd_sys.clk, *self.outputs}, MODULE, regular_comb=False)
-        text = with_blocking_logic(with_sorted_logic(without_comments(output.main_source)))
-        # Migen relies on Verilog's rules to extend or cut a value to its target's width.
-        text = f"// verilator lint_off WIDTH\n{text}// verilator lint_on WIDTH\n"
-        return {VERILOG: text, **dict(sorted(output.data_files.items()))}
+        return {VERILOG: standalone(output.main_source), **dict(sorted(output.data_files.items()))}

@@ -68,9 +68,12 @@ def run(kind: type[Capacity], arguments: Namespace, report: Report) -> None:
 
 
 def _check_folder(folder: Path, files: dict[str, str], source: str | Path) -> None:
-    """An earlier export may be replaced, and nobody else's README or testbench."""
+    """An earlier export of this engine may be replaced, and nobody else's README or testbench."""
     folder.mkdir(parents=True, exist_ok=True)
-    earlier = any(folder.glob("yett_*.v")) and (folder / "verdicts.hex").exists()
+    cores = {path.name for path in folder.glob("yett_*.v")}
+    earlier = cores and (folder / "verdicts.hex").exists()
+    if earlier and not cores & files.keys():
+        raise YettError(f"{folder} holds the export of {min(cores)}; name another folder")
     for name in files:
         if (folder / name).exists() and not earlier:
             raise YettError(f"{folder / name} is not from an export; name another folder")

@@ -116,6 +116,7 @@ def test_a_core_that_cannot_be_is_refused_and_nothing_is_written(yett, options, 
 
 def test_an_export_replaces_an_earlier_one_and_nothing_else(yett):
     assert yett("export lattice -o core").status == yett("export lattice -o core").status == 0
+    assert "the export of yett_lattice.v" in yett("export knn -o core").error
     Path("README.md").write_text("mine")
     assert "README.md is not from an export" in yett("export lattice -o .").error
     assert Path("README.md").read_text() == "mine"
@@ -155,6 +156,7 @@ def test_the_command_in_a_knn_exports_readme_gives_the_same_core(yett):
     [
         ("--model model.yett", "is a lattice model"),
         ("--references 20", "holds 20"),
+        ("--references 2", "references and this device holds 2"),
         ("--units 300", "units must lie"),
         ("--lanes 2", "--lanes"),
     ],

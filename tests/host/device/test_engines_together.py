@@ -24,6 +24,28 @@ def test_engines_take_turns_in_one_stream(name):
             assert_judged_by(verdicts, model, records)
 
 
+def test_one_set_is_replayed_by_each_engine_and_a_pass_can_be_cut_short():
+    lattice, knn = random_lattice(1), random_knn(2, neighbours=15)
+    records = records_for(lattice, 1001)
+
+    def leave(_):
+        raise KeyboardInterrupt
+
+    with connect("sim", dram=True) as device:
+        device.load(knn)
+        device.upload(records)
+        with pytest.raises(KeyboardInterrupt):
+            device.replay(progress=leave)
+        device.load(lattice)
+        assert device.status().counters["records_replayed"] < len(records)
+        for model in (lattice, knn):
+            device.load(model)
+            assert_judges_as(device, model, 5)
+            assert_judged_by(device.replay().verdicts, model, records)
+        counters = device.status().counters
+        assert counters["records_in"] == counters["verdicts_out"]
+
+
 def test_a_model_for_an_absent_engine_leaves_the_old_one_running():
     with connect("sim", model=(model := random_lattice(1))) as device:
         device.load(model)

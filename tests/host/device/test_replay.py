@@ -18,6 +18,7 @@ from yett.device.mailbox import read_report
 from yett.device.messages import pack
 from yett.device.replay import most_records
 from yett.simulator import Simulator
+from yett.status import LoadedModel
 from yett_models.errors import DataError, DeviceError, YettError
 from yett_soc import protocol
 from yett_soc.protocol import Command
@@ -103,12 +104,12 @@ def test_a_set_too_large_is_refused_before_anything_is_written(device):
     assert_judged_by(device.replay().verdicts, MODEL, RECORDS)
 
 
-@given(st.integers(1, 10**6), st.integers(1, 1024))
-def test_room_is_the_most_records_that_fit_with_their_verdicts(bursts, features):
+@given(st.integers(1, 10**6), st.integers(1, 1024), st.integers(1, 64))
+def test_room_is_the_most_records_that_fit_with_their_verdicts(bursts, features, words):
     def needed(count):
-        return np.ceil(count * np.ceil(features / 4) / 2) + np.ceil(count / 4)
+        return np.ceil(count * np.ceil(features / 4) / 2) + np.ceil(count * words / 4)
 
-    count = most_records(16 * bursts, features)
+    count = most_records(16 * bursts, LoadedModel.of(0, "any", 0, 0, features, words))
     assert needed(count) <= bursts < needed(count + 1)
 
 
