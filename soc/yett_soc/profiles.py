@@ -34,10 +34,12 @@ class Profile:
         raise ModelError(f"the model needs the {model.engine} engine, which this device lacks")
 
 
-_KNN = KnnCapacity(references=4096, units=8, span=16)
+# Fewer cycles make up for a wider core's slower ones, unless it is idle beside another engine.
+_KNN = KnnCapacity(references=4096, units=16, span=32)
+_WIDEST_KNN = replace(_KNN, coordinate_bits=16, square_bits=32, sum_bits=32, shift=MAX_SHIFT)
 _ROOMY = (
     LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),
-    replace(_KNN, units=4, coordinate_bits=16, square_bits=32, sum_bits=32, shift=MAX_SHIFT),
+    replace(_WIDEST_KNN, units=4, span=16),
 )
 PROFILES = {
     "small": Profile((LatticeCapacity(lattices=32, rank=4),)),
