@@ -44,7 +44,8 @@ def uci_figures(data: Path) -> Figures:
     for name, (file, neighbours, drop) in UCI.items():
         dataset = read_dataset(data / "uci" / file, drop=drop)
         result |= {f"{name}_{key}": value for key, value in _assess(dataset, neighbours).items()}
-    worst = max(result[f"{name}_quantisation_loss"] for name in UCI)
+    losses = ("quantisation_loss", "loss_with_same_ties")
+    worst = max(result[f"{name}_{loss}"] for name in UCI for loss in losses)
     return {"worst_quantisation_loss": worst} | result
 
 
