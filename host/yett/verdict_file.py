@@ -9,9 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv
 
-from yett_models.data.classes import UNLABELLED
+from yett_models.data.classes import UNLABELLED, label_array
 from yett_models.data.columns import as_words, from_arrow
-from yett_models.data.streaming import _dictionary_array
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts
 
@@ -40,7 +39,7 @@ class VerdictWriter:
         called = np.where(own, verdicts.class_index.astype(np.int32), UNLABELLED)
         columns = {
             "row": self._numbers(np.arange(self._rows + 1, self._rows + count + 1)),
-            "verdict": _dictionary_array(called, self._classes),
+            "verdict": label_array(called, self._classes),
             "attack": self._numbers(verdicts.attack.astype(np.int8))
             if model.knows_attacks
             else pa.nulls(count, pa.int8()),
@@ -53,7 +52,7 @@ class VerdictWriter:
             words = as_words(from_arrow(labels))
             names = [as_text(name) for name in words.distinct]
             places = np.where(words.map(bool, np.bool_), words.index, UNLABELLED)
-            columns["label"] = _dictionary_array(places.astype(np.int32), names)
+            columns["label"] = label_array(places.astype(np.int32), names)
         columns["model_version"] = self._numbers(verdicts.version)
         columns["integer_score"] = self._numbers(verdicts.score)
         for name, values in self._details(verdicts, own).items():

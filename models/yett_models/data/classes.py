@@ -1,6 +1,7 @@
 """Numbering the classes of a label column as its batches arrive."""
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from yett_models.data.columns import as_words
@@ -37,3 +38,17 @@ class Classes:
                     f"{quote(batch.table.names[column])}; name the label column with --label"
                 )
         return words.map(lambda word: self._numbers.get(category_key(word), UNLABELLED), np.int32)
+
+
+def label_array(numbers: NDArray[np.int32], names: list[str]) -> pa.DictionaryArray:
+    """Each number's name, or null for `UNLABELLED`."""
+    # Built from buffers, because pyarrow.array imports pandas where it is installed.
+    encoded = [name.encode() for name in names]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    dictionary = pa.StringArray.from_buffers(
+        len(names), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    )
+    valid = np.packbits(numbers != UNLABELLED, bitorder="little")
+    buffers = [pa.py_buffer(valid), pa.py_buffer(np.maximum(numbers, 0))]
+    kind = pa.dictionary(pa.int32(), pa.string())
+    return pa.DictionaryArray.from_buffers(kind, len(numbers), buffers, dictionary)

@@ -3,12 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from yett_models.codes import Codes
-from yett_models.data.classes import UNLABELLED, Classes
+from yett_models.data.classes import Classes, label_array
 from yett_models.data.matching import Converter, align_positions, match_columns
 from yett_models.data.roles import expected_label
 from yett_models.data.sources import Paths, open_tables
@@ -55,18 +53,5 @@ def read_records(
             records = schema.encode(converter.checked_values(batch, positions))
             labels = None
             if label_column is not None:
-                labels = _dictionary_array(classes.number(batch, label_column), classes.names)
+                labels = label_array(classes.number(batch, label_column), classes.names)
             yield Chunk(records, labels, done())
-
-
-def _dictionary_array(numbers: NDArray[np.int32], names: list[str]) -> pa.DictionaryArray:
-    # Built from buffers, because pyarrow.array imports pandas where it is installed.
-    encoded = [name.encode() for name in names]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    dictionary = pa.StringArray.from_buffers(
-        len(names), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
-    )
-    valid = np.packbits(numbers != UNLABELLED, bitorder="little")
-    buffers = [pa.py_buffer(valid), pa.py_buffer(np.maximum(numbers, 0))]
-    kind = pa.dictionary(pa.int32(), pa.string())
-    return pa.DictionaryArray.from_buffers(kind, len(numbers), buffers, dictionary)
