@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
@@ -36,15 +35,14 @@ def synthetic_file(rows: int, seed: int) -> Iterator[Path]:
 
 def model_for(engine: str) -> "Model":
     """The shipped model or, for another engine, a small one that is trained now."""
-    from yett.sweeps.trainers import TRAINERS
     from yett_models.data import read_dataset
+    from yett_models.engines import ENGINES
     from yett_models.model_file import load_model
 
     if (shipped := load_model(MODEL)).engine == engine:
         return shipped
-    trainer = TRAINERS[engine]
     with synthetic_file(_SAMPLE_ROWS, _TRAINING_SEED) as traffic:
-        return resolve_name(trainer.train)(read_dataset([traffic]), resolve_name(trainer.options)())
+        return ENGINES[engine].train(read_dataset([traffic]), ENGINES[engine].options_type())
 
 
 def train(path: Path = MODEL) -> None:

@@ -4,7 +4,6 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -16,12 +15,6 @@ from yett_models.schema import Schema
 from yett_models.verdicts import Verdicts
 
 Tensors = dict[str, NDArray[Any]]
-
-# Imported on demand, so that one engine never pays for another's libraries.
-ENGINES = {
-    "lattice": "yett_models.lattice.parameters:LatticeParameters",
-    "knn": "yett_models.knn.parameters:KnnParameters",
-}
 
 
 class Parameters(Protocol):
@@ -57,13 +50,6 @@ class Parameters(Protocol):
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self: ...
-
-
-def parameters_type(engine: str) -> type[Parameters]:
-    if engine not in ENGINES:
-        raise ModelError(f"it needs the {engine!r} engine, which this version of Yett lacks")
-    module, name = ENGINES[engine].split(":")
-    return getattr(import_module(module), name)
 
 
 @dataclass(frozen=True, eq=False)

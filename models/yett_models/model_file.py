@@ -8,9 +8,10 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
+from yett_models.engines import parameters_type
 from yett_models.errors import ModelError
 from yett_models.files import atomic_write
-from yett_models.model import Model, digest, parameters_type
+from yett_models.model import Model, digest
 from yett_models.schema import Schema
 
 FORMAT_VERSION = 1

@@ -10,11 +10,13 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from yett import DataError, ModelError, ToolError, sweep
-from yett.sweeps import trainers, validation, workers
-from yett.sweeps.trainers import TRAINERS, Trainer
+from yett.sweeps import validation, workers
+from yett.sweeps.grid import grid_settings
+from yett_models import engines
 from yett_models.data import dataset_from_frame
 from yett_models.data.sampling import fold_numbers
 from yett_models.data.synthetic import traffic
+from yett_models.engines import ENGINES, Engine
 from yett_models.knn.options import KnnOptions
 from yett_models.knn.training import train_knn
 
@@ -55,8 +57,8 @@ def spy(monkeypatch):
         logging.getLogger("yett_models.data.loading").warning("few rows")
         return train_knn(rows, KnnOptions(options.depth, validation=0))
 
-    monkeypatch.setattr(trainers, "resolve_name", {"options": SpyOptions, "train": train}.get)
-    monkeypatch.setitem(TRAINERS, "spy", Trainer("options", "train", {"depth": [1]}, False))
+    monkeypatch.setattr(engines, "resolve_name", {"options": SpyOptions, "train": train}.get)
+    monkeypatch.setitem(ENGINES, "spy", Engine("", "", "options", "train", False, {"depth": [1]}))
     return calls
 
 
@@ -86,12 +88,17 @@ def test_narrow_widths_lose_accuracy_that_floats_keep(dataset):
     assert coarse.loss > 0.05 > abs(fine.loss)
 
 
+def test_lone_widths_stand_for_a_list_of_one(dataset):
+    (row,) = sweep("knn", dataset, {"neighbours": 3, "widths": (6, 12, 12)}).table
+    assert row.options == {"neighbours": 3, "widths": (6, 12, 12)}
+
+
 def test_short_cut_gives_the_trainers_own_models():
     table = traffic(150, seed=2)
     rows = dataset_from_frame(table.drop_columns("label"), table["label"])
     grid = GRID | {"dimensions": [5, 64], "references": [40, 200], "scaling": ["auto", "standard"]}
-    train = TRAINERS["knn"].trainer_for(rows)
-    for options in TRAINERS["knn"].settings(grid, seed=3)[1][::-1]:
+    train = ENGINES["knn"].trainer_for(rows)
+    for options in grid_settings(ENGINES["knn"], grid, seed=3)[1][::-1]:
         assert train(options).fingerprint == train_knn(rows, options).fingerprint
 
 
@@ -238,7 +245,7 @@ def test_class_that_only_the_sample_makes_rare_is_said_to_be():
 @pytest.mark.parametrize(
     ("engine", "options", "cause"),
     [
-        ("svm", {}, "knn, lattice"),
+        ("svm", {}, "lattice, knn"),
         ("knn", {"grid": {"k": [1]}}, "neighbours"),
         ("knn", {"grid": {"neighbours": []}}, "no value"),
         ("knn", {"grid": {"references": range(100, 10**9)}}, "limit"),

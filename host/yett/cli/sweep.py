@@ -11,11 +11,13 @@ from yett.cli.parser import Parser, UsageError, add_command, add_labels, runs, w
 from yett.cli.sweep_grid import add_grid, given_grid
 from yett.cli.terminal import progress
 from yett.cli.text import Report, Result, percent, table
+from yett.cli.training import add_columns
 from yett.outputs import check_output
+from yett.sweeps.grid import grid_settings, setting_name, spelt
 from yett.sweeps.result import picture_format
-from yett.sweeps.trainers import TRAINERS, setting_name, spelt
 from yett.sweeps.validation import MAX_FOLDS, MAX_JOBS, MAX_REPEATS, RareClasses, sweep
 from yett_models.checks import MAX_SEED
+from yett_models.engines import ENGINES
 from yett_models.errors import ModelError, YettError
 
 _PASSED_ON = "folds repeats seed rare_classes sample label benign drop keep jobs scheduler"
@@ -25,7 +27,7 @@ _LONG_MINUTES = 5
 
 def configure(parser: Parser) -> None:
     engines = parser.add_subparsers(title="engines", metavar="ENGINE", dest="engine", required=True)
-    for name in TRAINERS:
+    for name in ENGINES:
         command = add_command(engines, name, f"cross-validate the {name} trainer over a grid")
         _add_data(command)
         _add_folds(command)
@@ -42,13 +44,7 @@ def _add_data(parser: Parser) -> None:
         "--plot", metavar="FILE", type=_picture, help="draw a chart in a .png, .svg or .pdf file"
     )
     add_labels(parser)
-    for option, text in (
-        ("--drop", "leave this column out"),
-        ("--keep", "use a column that is left out by default"),
-    ):
-        parser.add_argument(
-            option, metavar="COLUMN", action="append", default=[], help=f"{text}; may be repeated"
-        )
+    add_columns(parser)
 
 
 def _add_folds(parser: Parser) -> None:
@@ -128,7 +124,7 @@ def _advice(seconds: float, share: float) -> str:
 
 def _check_call(arguments: Namespace, grid: Result) -> None:
     try:
-        TRAINERS[arguments.engine].settings(grid, arguments.seed)
+        grid_settings(ENGINES[arguments.engine], grid, arguments.seed)
     except ModelError as error:
         raise UsageError(str(error)) from error
     if arguments.jobs and arguments.scheduler is not None:

@@ -3,12 +3,12 @@
 import re
 from argparse import Action, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from pkgutil import resolve_name
 from typing import Any
 
 from yett.cli.engines import engine
 from yett.cli.parser import Parser
-from yett.sweeps.trainers import TRAINERS, spelt
+from yett.sweeps.grid import spelt, variables
+from yett_models.engines import ENGINES
 
 MAX_RANGE = 1000
 
@@ -17,14 +17,14 @@ _RANGE = re.compile(r"(\d{1,9})(?:-|\.\.)(\d{1,9})")
 
 
 def add_grid(parser: Parser, name: str) -> None:
-    trainer, training = TRAINERS[name], Parser(add_help=False)
+    trainer, training = ENGINES[name], Parser(add_help=False)
     engine(name).add_options(training)
-    defaults = resolve_name(trainer.options)()
+    defaults = trainer.options_type()
     group = parser.add_argument_group(
         "the grid", "Each option takes a list, such as 1,3,5 or 1-15, and may be repeated."
     )
     for action in training._actions:
-        if action.dest not in trainer.variables:
+        if action.dest not in variables(trainer):
             continue
         default = getattr(defaults, action.dest)
         text = re.sub(r" \(default: .*\)$", "", str(action.help))
@@ -43,11 +43,11 @@ def add_grid(parser: Parser, name: str) -> None:
 
 
 def given_grid(arguments: Namespace) -> dict[str, Any]:
-    trainer = TRAINERS[arguments.engine]
-    defaults = resolve_name(trainer.options)()
+    trainer = ENGINES[arguments.engine]
+    defaults = trainer.options_type()
     return {
         name: [dict(values)] if isinstance(getattr(defaults, name), dict) else values
-        for name in trainer.variables
+        for name in variables(trainer)
         if (values := getattr(arguments, name, None)) is not None
     }
 

@@ -11,8 +11,8 @@ from yett.cli.capacities import option
 from yett.cli.engines import engine
 from yett.cli.parser import Parser, UsageError, add_labels, runs, whole_number
 from yett.cli.terminal import progress
-from yett.cli.text import Report, Result, cell, percent, print_message, table
-from yett.provenance import with_data
+from yett.cli.text import Report, Result, cell, percent, table
+from yett.cli.training import add_training, read_training, train, training_options
 from yett_gateware.engines import CAPACITIES
 from yett_models.model import Model
 from yett_soc.testbed.bitstream import TESTBED_BOARDS
@@ -40,7 +40,7 @@ def configure(parser: Parser) -> None:
         "-o", "--output", metavar="DIR", default="testbed", help="folder to fill (default: testbed)"
     )
     add_labels(parser)
-    _add_training(parser)
+    add_training(parser, _TRAINER)
     for kind, field in _PARALLELISM:
         text = f"in a {kind.engine} core, {field.metadata['help']}"
         parser.add_argument(option(kind, field.name), type=int, metavar="N", help=text)
@@ -58,24 +58,6 @@ def configure(parser: Parser) -> None:
         help="placements to try until one meets timing (default: %(default)s)",
     )
     runs(parser, run, "yett testbed iris-train.csv iris-test.csv -o iris --board ecpix5")
-
-
-def _add_training(parser: Parser) -> None:
-    for name, text in (
-        ("--drop", "leave this column out"),
-        ("--keep", "use a column that is left out by default"),
-    ):
-        parser.add_argument(
-            name, metavar="COLUMN", action="append", default=[], help=f"{text}; may be repeated"
-        )
-    parser.add_argument(
-        "--seed",
-        metavar="N",
-        type=int,
-        default=0,
-        help="the same seed gives the same model (default: %(default)s)",
-    )
-    engine(_TRAINER).add_options(parser)
 
 
 def run(arguments: Namespace, report: Report) -> None:
@@ -117,7 +99,7 @@ def _capacities(arguments: Namespace, model: Model) -> dict[str, int]:
 
 def _loaded(arguments: Namespace) -> Model:
     training = Parser()
-    _add_training(training)
+    add_training(training, _TRAINER)
     defaults = training.parse_args([])
     for action in training._actions:
         if getattr(arguments, action.dest, None) != getattr(defaults, action.dest, None):
@@ -132,23 +114,15 @@ def _trained(arguments: Namespace) -> tuple[Model, "Samples"]:
     from yett.testbed import check_setting
     from yett.testbed_samples import read_samples
 
-    train = engine(_TRAINER).trainer(arguments)
+    options = training_options(_TRAINER, arguments)
     board = check_setting(arguments.output, arguments.board)
-    dataset = yett.read_dataset(
-        [arguments.train],
-        label=arguments.label,
-        benign=arguments.benign,
-        drop=arguments.drop,
-        keep=arguments.keep,
-    )
-    print_message(f"read {len(dataset):,} rows of {len(dataset.schema)} features")
+    dataset = read_training([arguments.train], arguments)
     samples = read_samples(
         arguments.test, dataset.schema, arguments.label, dataset.label, dataset.classes
     )
     if board:
         samples.check_room(board)
-    with progress("training") as advance:
-        return with_data(train(dataset, lambda share: advance(share, "")), dataset), samples
+    return train(_TRAINER, dataset, options), samples
 
 
 def lines(result: Result) -> Iterator[str]:

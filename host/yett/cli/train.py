@@ -4,12 +4,12 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 import yett
-from yett.cli.engines import ENGINES, engine
+from yett.cli.engines import engine
 from yett.cli.parser import Parser, add_command, add_labels, runs
-from yett.cli.terminal import progress
-from yett.cli.text import Report, Result, cell, percent, print_message, table
+from yett.cli.text import Report, Result, cell, percent, table
+from yett.cli.training import add_training, read_training, train, training_options
 from yett.outputs import check_output
-from yett.provenance import with_data
+from yett_models.engines import ENGINES
 
 _FIGURES = {
     "accuracy": "accuracy",
@@ -24,48 +24,21 @@ _PARTS_SHOWN = 8
 def configure(parser: Parser) -> None:
     engines = parser.add_subparsers(title="engines", metavar="ENGINE", dest="engine", required=True)
     parser.epilog = "example:\n  " + engine(next(iter(ENGINES))).TRAIN_EXAMPLE
-    for name, summary in ENGINES.items():
-        command = add_command(engines, name, summary)
+    for name, entry in ENGINES.items():
+        command = add_command(engines, name, f"train {entry.summary}")
         command.add_argument("data", metavar="DATA", nargs="+", help="tables with a label column")
         command.add_argument(
             "-o", "--output", metavar="MODEL", required=True, help="the .yett file to write"
         )
         add_labels(command)
-        for option, text in (
-            ("--drop", "leave this column out"),
-            ("--keep", "use a column that is left out by default"),
-        ):
-            command.add_argument(
-                option,
-                metavar="COLUMN",
-                action="append",
-                default=[],
-                help=f"{text}; may be repeated",
-            )
-        command.add_argument(
-            "--seed",
-            metavar="N",
-            type=int,
-            default=0,
-            help="the same seed gives the same model (default: %(default)s)",
-        )
-        engine(name).add_options(command)
+        add_training(command, name)
         runs(command, run, engine(name).TRAIN_EXAMPLE)
 
 
 def run(arguments: Namespace, report: Report) -> None:
-    train = engine(arguments.engine).trainer(arguments)
+    options = training_options(arguments.engine, arguments)
     check_output(arguments.output, arguments.data)
-    dataset = yett.read_dataset(
-        arguments.data,
-        label=arguments.label,
-        benign=arguments.benign,
-        drop=arguments.drop,
-        keep=arguments.keep,
-    )
-    print_message(f"read {len(dataset):,} rows of {len(dataset.schema)} features")
-    with progress("training") as advance:
-        model = with_data(train(dataset, lambda share: advance(share, "")), dataset)
+    model = train(arguments.engine, read_training(arguments.data, arguments), options)
     yett.save_model(model, arguments.output)
     result = {
         "output": arguments.output,

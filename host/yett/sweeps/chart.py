@@ -7,8 +7,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from yett.sweeps.grid import setting_name, spelt
 from yett.sweeps.result import Row, Sweep
-from yett.sweeps.trainers import setting_name, spelt
 from yett_models.captions import shown
 
 MAX_LINES = 10

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from yett.outputs import FilePath, check_output
-from yett.sweeps.trainers import spelt
+from yett.sweeps.grid import spelt
 from yett.verdict_file import as_text
 from yett_models.errors import YettError
 from yett_models.files import atomic_write

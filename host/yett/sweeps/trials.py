@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yett.sweeps.trainers import Trainer, setting_name
+from yett.sweeps.grid import setting_name
 from yett_models.data.refitting import divide
 from yett_models.dataset import Dataset
+from yett_models.engines import Engine
 from yett_models.errors import DataError, ModelError
 from yett_models.model import Model
 
@@ -47,7 +48,7 @@ class Outcome(NamedTuple):
 class Plan:
     """`folds` gives, for each shuffle, the fold of every row. `varied` names the grid's options."""
 
-    trainer: Trainer
+    engine: Engine
     varied: list[str]
     settings: list[Any]
     dataset: Dataset
@@ -61,7 +62,7 @@ def outcomes(plan: Plan, trials: Iterable[Trial]) -> Iterator[Outcome]:
     """Consecutive trials of one fold share its rows and their encoding."""
     for (shuffle, fold), same_fold in groupby(trials, key=lambda trial: trial[:2]):
         train, test = divide(plan.dataset, plan.folds[shuffle] == fold)
-        fit = plan.trainer.trainer_for(train)
+        fit = plan.engine.trainer_for(train)
         for trial in same_fold:
             try:
                 with _holding_warnings() as warnings:
@@ -69,7 +70,7 @@ def outcomes(plan: Plan, trials: Iterable[Trial]) -> Iterator[Outcome]:
             except (DataError, ModelError) as error:
                 place = f"fold {fold + 1}, with {setting_name(plan.setting(trial.setting))}"
                 raise type(error)(f"in {place}: {error}") from error
-            yield Outcome(trial, _score(model, test, plan.trainer.names_classes), warnings)
+            yield Outcome(trial, _score(model, test, plan.engine.names_classes), warnings)
 
 
 def run_trials(plan: Plan, trials: list[Trial]) -> list[Outcome]:

@@ -9,8 +9,8 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from yett.sweeps.grid import Grid, grid_settings
 from yett.sweeps.result import Row, Sweep
-from yett.sweeps.trainers import Grid, trainer
 from yett.sweeps.trials import Plan, Score, Trial
 from yett.sweeps.workers import workers
 from yett_models.checks import MAX_SEED, require_whole
@@ -19,6 +19,7 @@ from yett_models.data.sampling import fold_numbers, held_out
 from yett_models.data.sources import Paths
 from yett_models.data.spelling import quote
 from yett_models.dataset import Dataset
+from yett_models.engines import ENGINES
 from yett_models.errors import DataError, ModelError
 
 log = logging.getLogger(__name__)
@@ -59,8 +60,9 @@ def sweep(
     the rows. With no `jobs`, a long sweep uses every core; a Dask `scheduler` takes their place.
     """
     _check(folds, repeats, seed, rare_classes, sample, jobs, scheduler)
-    engine_trainer = trainer(engine)
-    varied, settings = engine_trainer.settings(grid or {}, seed)
+    if engine not in ENGINES:
+        raise ModelError(f"a sweep takes the engines {', '.join(ENGINES)}; not {engine!r}")
+    varied, settings = grid_settings(ENGINES[engine], grid or {}, seed)
     if (count := repeats * folds * len(settings)) > MAX_TRIALS:
         raise ModelError(f"the sweep would train {count:,} models, and the limit is {MAX_TRIALS:,}")
     trials = list(map(Trial._make, product(range(repeats), range(folds), range(len(settings)))))
@@ -78,7 +80,7 @@ def sweep(
         drawn = _sampled(data, sample, random)
         dataset, rare = _settle_rare(drawn, folds, rare_classes, sampled=drawn is not data)
         dealt = np.array([fold_numbers(dataset.target, folds, random) for _ in range(repeats)])
-        plan = Plan(engine_trainer, varied, settings, dataset, dealt)
+        plan = Plan(ENGINES[engine], varied, settings, dataset, dealt)
         for done, (trial, score, said) in enumerate(run(plan, trials), 1):
             scores[trial.setting, trial.shuffle, trial.fold] = score
             for warning in said:
@@ -96,7 +98,7 @@ def sweep(
         int(folds),
         int(repeats),
         int(seed),
-        "class" if engine_trainer.names_classes else "attack flag",
+        "class" if ENGINES[engine].names_classes else "attack flag",
         tuple(_row(plan.setting(n), counts) for n, counts in enumerate(scores)),
     )
 

@@ -1,7 +1,8 @@
 """Training a kNN classifier, from labelled rows to a model."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import cache
 from typing import Any
 
 from yett_models.dataset import Dataset
@@ -9,7 +10,7 @@ from yett_models.knn.assessment import assess, held_back
 from yett_models.knn.dimensions import fit_space
 from yett_models.knn.fitting import check_sizes, fit_references
 from yett_models.knn.floating import Axis, Space
-from yett_models.knn.options import KnnOptions
+from yett_models.knn.options import DEFAULT_WIDTHS, KnnOptions
 from yett_models.model import Model
 from yett_models.schema import Schema
 
@@ -40,6 +41,21 @@ def train_knn(
     return Model(
         dataset.schema, parameters, dataset.classes, dataset.label, dataset.benign, provenance
     )
+
+
+def trainer_for(dataset: Dataset) -> Callable[[KnnOptions], Model]:
+    """Gives the models of `train_knn` on these rows, less their provenance.
+
+    Most of a small fit is the scaling, which models that differ in K or widths then share.
+    """
+    space_for = cache(lambda options: fit_space(dataset, options)[0])
+
+    def train(options: KnnOptions) -> Model:
+        space = space_for(replace(options, neighbours=1, widths=DEFAULT_WIDTHS, shift=None))
+        parameters = fit_references(dataset, space, options)
+        return Model(dataset.schema, parameters, dataset.classes, dataset.label, dataset.benign)
+
+    return train
 
 
 def _trial(dataset: Dataset, options: KnnOptions) -> dict[str, Any]:

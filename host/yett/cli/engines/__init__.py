@@ -1,9 +1,9 @@
-"""What the commands need from each engine. A new engine adds a module here, and one entry."""
+"""What the commands need from each engine. A new engine adds a module of its name here."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
-from typing import TYPE_CHECKING, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from yett.cli.parser import Parser
 from yett.cli.text import Result
@@ -11,15 +11,7 @@ from yett.cli.text import Result
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from yett_models.dataset import Dataset
     from yett_models.model import Model
-
-ENGINES = {
-    "lattice": "train an ensemble of calibrated lattices",
-    "knn": "train a k-nearest-neighbours classifier",
-}
-
-Trainer = Callable[["Dataset", Callable[[float], None]], "Model"]
 
 
 class Engine(Protocol):
@@ -28,8 +20,8 @@ class Engine(Protocol):
     def add_options(self, parser: Parser) -> None:
         """Add the engine's own options of `yett train`."""
 
-    def trainer(self, arguments: Namespace) -> Trainer:
-        """Check the options and the tools, before any data is read."""
+    def options(self, arguments: Namespace) -> Any:
+        """The trainer's options. It checks them and the tools, before any data is read."""
 
     def describe(self, model: "Model") -> Result:
         """The model's structure."""

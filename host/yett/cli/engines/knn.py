@@ -1,14 +1,13 @@
 """The kNN engine on the command line."""
 
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from yett.cli.engines import Trainer, add_numbers
-from yett.cli.parser import Parser, UsageError
+from yett.cli.engines import add_numbers
+from yett.cli.parser import Parser
 from yett.cli.text import Result, table
-from yett_models.dataset import Dataset
 from yett_models.errors import ModelError
 from yett_models.knn.integer import Widths
 from yett_models.knn.options import SCALING_RULES, KnnOptions, parse_widths
@@ -18,7 +17,7 @@ from yett_models.model import Model
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["TRAIN_EXAMPLE", "add_options", "describe", "headline", "lines", "plot", "trainer"]
+__all__ = ["TRAIN_EXAMPLE", "add_options", "describe", "headline", "lines", "options", "plot"]
 
 TRAIN_EXAMPLE = "yett train knn iris.data -o iris.yett -k 5 --bits 8,16,16"
 
@@ -68,18 +67,8 @@ def spelt(bits: Widths) -> str:
     return ",".join(map(str, bits))
 
 
-def trainer(arguments: Namespace) -> Trainer:
-    try:
-        options = KnnOptions(**{f.name: getattr(arguments, f.name) for f in fields(KnnOptions)})
-    except ModelError as error:
-        raise UsageError(str(error)) from error
-
-    def train(dataset: Dataset, progress: Callable[[float], None]) -> Model:
-        from yett_models.knn.training import train_knn
-
-        return train_knn(dataset, options, progress)
-
-    return train
+def options(arguments: Namespace) -> KnnOptions:
+    return KnnOptions(**{f.name: getattr(arguments, f.name) for f in fields(KnnOptions)})
 
 
 def headline(structure: Result) -> str:

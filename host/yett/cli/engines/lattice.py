@@ -1,16 +1,14 @@
 """The lattice engine on the command line."""
 
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import fields
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from yett.cli.engines import Trainer, add_numbers
+from yett.cli.engines import add_numbers
 from yett.cli.parser import Parser, UsageError
 from yett.cli.text import Result, table
-from yett_models.dataset import Dataset
-from yett_models.errors import ModelError
 from yett_models.lattice.integer import INTERPOLATIONS, MAX_RANK, MIN_RANK
 from yett_models.lattice.options import LatticeOptions
 from yett_models.lattice.structure import describe
@@ -20,7 +18,7 @@ from yett_models.model import Model
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["TRAIN_EXAMPLE", "add_options", "describe", "headline", "lines", "plot", "trainer"]
+__all__ = ["TRAIN_EXAMPLE", "add_options", "describe", "headline", "lines", "options", "plot"]
 
 TRAIN_EXAMPLE = "yett train lattice kddcup.data_10_percent.gz -o kdd.yett"
 
@@ -73,24 +71,15 @@ def _monotonic(text: str) -> tuple[str, int]:
     return name.strip(), _DIRECTIONS[word.strip().lower()]
 
 
-def trainer(arguments: Namespace) -> Trainer:
+def options(arguments: Namespace) -> LatticeOptions:
     given = {f.name: getattr(arguments, f.name) for f in fields(LatticeOptions)}
     given["monotonic"] = dict(arguments.monotonic)
     if len(given["monotonic"]) < len(set(arguments.monotonic)):
         raise UsageError("a monotonic feature cannot be both increasing and decreasing")
-    try:
-        options = LatticeOptions(**given)
-    except ModelError as error:
-        raise UsageError(str(error)) from error
+    chosen = LatticeOptions(**given)
     if find_spec("tensorflow_lattice") is None:
         load_tensorflow()  # fails, and says what to install
-
-    def train(dataset: Dataset, progress: Callable[[float], None]) -> Model:
-        from yett_models.lattice.training import train_lattice
-
-        return train_lattice(dataset, options, progress)
-
-    return train
+    return chosen
 
 
 def headline(structure: Result) -> str:

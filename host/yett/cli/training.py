@@ -1,0 +1,57 @@
+"""What the commands that train share: their options, and the way from tables to a model."""
+
+from argparse import Namespace
+from typing import Any
+
+import yett
+from yett.cli.engines import engine
+from yett.cli.parser import Parser, UsageError
+from yett.cli.terminal import progress
+from yett.cli.text import print_message
+from yett.provenance import with_data
+from yett_models.dataset import Dataset
+from yett_models.engines import ENGINES
+from yett_models.errors import ModelError
+from yett_models.model import Model
+
+
+def add_columns(parser: Parser) -> None:
+    for option, text in (
+        ("--drop", "leave this column out"),
+        ("--keep", "use a column that is left out by default"),
+    ):
+        parser.add_argument(
+            option, metavar="COLUMN", action="append", default=[], help=f"{text}; may be repeated"
+        )
+
+
+def add_training(parser: Parser, name: str) -> None:
+    add_columns(parser)
+    parser.add_argument(
+        "--seed",
+        metavar="N",
+        type=int,
+        default=0,
+        help="the same seed gives the same model (default: %(default)s)",
+    )
+    engine(name).add_options(parser)
+
+
+def training_options(name: str, arguments: Namespace) -> Any:
+    try:
+        return engine(name).options(arguments)
+    except ModelError as error:
+        raise UsageError(str(error)) from error
+
+
+def read_training(paths: list[str], arguments: Namespace) -> Dataset:
+    chosen = {name: getattr(arguments, name) for name in ("label", "benign", "drop", "keep")}
+    dataset = yett.read_dataset(paths, **chosen)
+    print_message(f"read {len(dataset):,} rows of {len(dataset.schema)} features")
+    return dataset
+
+
+def train(name: str, dataset: Dataset, options: Any) -> Model:
+    with progress("training") as advance:
+        model = ENGINES[name].train(dataset, options, progress=lambda share: advance(share, ""))
+    return with_data(model, dataset)
