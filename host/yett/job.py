@@ -16,6 +16,7 @@ from yett.outputs import FilePath, check_output
 from yett.summary import Summary, Tally
 from yett.verdict_file import VerdictWriter
 from yett_models.data import read_records
+from yett_models.data.spelling import name_list
 from yett_models.errors import DataError
 from yett_models.files import atomic_write
 from yett_models.model import Model
@@ -77,5 +78,4 @@ class Job:
             self._writer.write(verdicts, labels, self._version)
 
     def summary(self, benign: str | Sequence[str], seconds: float) -> Summary:
-        named = [benign] if isinstance(benign, str) else benign
-        return self.tally.summary(named, seconds)
+        return self.tally.summary(name_list(benign), seconds)

@@ -15,6 +15,7 @@ from yett.testbed_samples import FEWER_ROWS, Samples, read_samples
 from yett_gateware.engines import CAPACITIES, Capacity
 from yett_gateware.testbed.design import Testbed
 from yett_gateware.testbed.ports import VERILOG
+from yett_models.data.spelling import name_list
 from yett_models.errors import ModelError, YettError
 from yett_models.files import atomic_write
 from yett_models.model import Model
@@ -80,7 +81,7 @@ def build_testbed(
         data = read_samples(data, model.schema, label, model.label, trained_labels(model))
     if target:
         data.check_room(target)
-    truth = data.truth(model, [benign] if isinstance(benign, str) else benign)
+    truth = data.truth(model, name_list(benign))
     capacity = _capacity(model, capacities)
     files = Testbed(capacity.build(), capacity.image(model), data.records, truth).files()
     design = Design(target, Profile((capacity,))) if target else None

@@ -12,10 +12,11 @@ import numpy as np
 from yett_models.data import roles
 from yett_models.data.classes import UNLABELLED, Classes
 from yett_models.data.inference import Gathered, unfit_columns
-from yett_models.data.labels import benign_classes, benign_names, check_benign
+from yett_models.data.labels import benign_classes, check_benign
 from yett_models.data.lossless import bits_for, coarsest_grid
 from yett_models.data.matching import check_same_width, match_columns
 from yett_models.data.sources import Paths, open_tables, path_list
+from yett_models.data.spelling import name_list
 from yett_models.data.table import Table
 
 COMMONEST = 5
@@ -90,7 +91,7 @@ def describe_data(
     features = [column for column in columns if column.name not in (label, *left_out)]
     left_out |= unfit_columns(features, target, first.names[0], kept=())
     counts = classes.count(target)
-    benign = benign_names(benign)
+    benign = name_list(benign)
     check_benign(benign, tuple(counts), label)
     return Description(
         tuple(path_list(paths)),

@@ -30,11 +30,6 @@ def benign_classes(classes: Iterable[str], named: Iterable[str] = ()) -> tuple[s
     return tuple(name for name, key in keys.items() if key in harmless)
 
 
-def benign_names(benign: Sequence[str]) -> list[str]:
-    """A caller may give one name alone, or numbers."""
-    return [benign] if isinstance(benign, str) else list(map(str, benign))
-
-
 def check_benign(named: Sequence[str], classes: Sequence[str], label: str | None) -> None:
     for name in named:
         if not benign_classes(classes, [name]):

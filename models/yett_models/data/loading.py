@@ -12,10 +12,10 @@ from yett_models.codes import MAX_RECORD_CODES, Floats
 from yett_models.data import roles
 from yett_models.data.classes import UNLABELLED, Classes
 from yett_models.data.inference import Gathered, unfit_columns
-from yett_models.data.labels import benign_classes, benign_names, check_benign, class_order
+from yett_models.data.labels import benign_classes, check_benign, class_order
 from yett_models.data.matching import Converter, align_positions, check_same_width, match_columns
 from yett_models.data.sources import Paths, open_tables, path_list
-from yett_models.data.spelling import named_position, quote
+from yett_models.data.spelling import name_list, named_position, quote
 from yett_models.data.table import Table
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
@@ -42,8 +42,8 @@ def read_dataset(
     first = next(tables)
     if schema is not None:
         align_positions(first, schema)
-    dropped = {first.require(name, "--drop") for name in drop}
-    kept = {first.require(name, "--keep") for name in keep}
+    dropped = {first.require(name, "--drop") for name in name_list(drop)}
+    kept = {first.require(name, "--keep") for name in name_list(keep)}
     if label is not None:
         label_column = first.require(label, "--label")
     else:
@@ -114,7 +114,7 @@ class Loader:
             raise DataError(f"{self._first.source} has no labels in column {quote(self._label)}")
         found = self._classes.names
         classes = tuple(sorted(found, key=class_order))
-        benign = benign_names(benign)
+        benign = name_list(benign)
         if self._schema is None:
             check_benign(benign, classes, self._label)
             schema = self._infer(target)

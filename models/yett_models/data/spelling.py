@@ -3,6 +3,8 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
+from typing import Any
 
 MISSING_WORDS = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 # Among text these are categories in their own right: UNSW-NB15 has a service named "-".
@@ -75,3 +77,9 @@ def category_key(cell: str) -> str:
 def quote(text: str) -> str:
     """Users' text for a message: short, on one line, and free of control characters."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def name_list(names: Any) -> list[str]:
+    """A caller may give one name alone, or numbers."""
+    lone = isinstance(names, str) or not isinstance(names, Iterable)
+    return list(map(str, [names] if lone else names))

@@ -122,3 +122,10 @@ def test_iris_needs_at_most_six_bits(public_data):
     columns = describe_data(public_data / "uci" / "iris.data").columns
     assert [column.bits for column in columns] == [6, 5, 6, 5, 2]
     assert (columns[0].minimum, columns[0].maximum, columns[0].step) == (4.3, 7.9, 0.1)
+
+
+def test_one_name_stands_for_a_list_of_one(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("id,ash,hue,label\n1,2,3,4\n2,5,7,5\n")
+    dataset = read_dataset(path, drop="ash", keep="id", benign=4)
+    assert (list(dataset.schema.names), dataset.benign) == (["id", "hue"], ("4",))
+    assert describe_data(path, benign=4).benign == ("4",)
