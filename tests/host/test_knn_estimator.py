@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
+from scipy.sparse import coo_array
 from sklearn.datasets import load_iris
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import MinMaxScaler
+from sklearn.utils.estimator_checks import check_classifier_data_not_an_array
 
 import yett
 from yett import KnnClassifier, demo
@@ -85,3 +87,22 @@ def test_new_references_take_over_on_a_device(name):
     assert np.mean(np.array(new.classes)[after.class_index] == "syn_flood") > 0.9
     assert before.score.min() > after.score.max()
     assert after.version[0] > before.version[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels", "cause"),
+    [
+        (X + 1j, Y, "Complex"),
+        (X, Y + 1j, "Complex"),
+        (coo_array(X), Y, "sparse"),
+        (X[:50], X[:50, 0], "continuous"),
+        (X, np.where(Y == 9, np.inf, Y), "such as inf"),
+    ],
+)
+def test_what_is_not_real_rows_and_classes_is_refused(rows, labels, cause):
+    with pytest.raises(yett.DataError, match=cause):
+        KnnClassifier().fit(rows, labels)
+
+
+def test_anything_that_numpy_converts_is_taken():
+    check_classifier_data_not_an_array("KnnClassifier", KnnClassifier())

@@ -17,7 +17,7 @@ from yett.outputs import FilePath
 from yett.provenance import with_data
 from yett_models.data import dataset_from_frame, values_from_frame
 from yett_models.data.labels import benign_classes
-from yett_models.data.spelling import category_key
+from yett_models.data.spelling import category_key, name_list
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.model import Model
@@ -85,7 +85,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     @property
     def _named_benign(self) -> list[str]:
-        return [] if self.benign is None else list(map(str, np.atleast_1d(self.benign)))
+        return [] if self.benign is None else name_list(self.benign)
 
     def _chosen(self, options: type) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(options)}
@@ -126,7 +126,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
 def as_labelled(names: Sequence[str], y: Any) -> list[Any]:
     """Class names as the values that they have in `y`, which may be numbers or booleans."""
-    values = {category_key(str(label)): label for label in dict.fromkeys(np.ravel(y).tolist())}
+    values = {
+        category_key(str(label)): label for label in dict.fromkeys(np.asarray(y).ravel().tolist())
+    }
     return [values.get(category_key(name), name) for name in names]
 
 

@@ -42,11 +42,14 @@ class FrameTable(Table):
                 )
 
     def append_labels(self, y: Any) -> None:
-        if not isinstance(y, pa.Array | pa.ChunkedArray) and np.ndim(y) != 1:
-            if np.shape(y)[1:] != (1,):
-                raise DataError(f"y must hold one label for each row, not have shape {np.shape(y)}")
-            y = np.asarray(y)[:, 0]
+        if not isinstance(y, pa.Array | pa.ChunkedArray) and (array := np.asarray(y)).ndim != 1:
+            if array.shape[1:] != (1,):
+                raise DataError(f"y must hold one label for each row, not have shape {array.shape}")
+            y = array[:, 0]
         labels = _column(y)
+        if not isinstance(labels, Words):
+            for odd in labels[np.isinf(labels) | (np.floor(labels) < labels)][:1]:
+                raise DataError(f"y holds continuous values such as {odd:g}, and not classes")
         if len(labels) != self.rows:
             raise DataError(f"X has {self.rows:,} rows, and y has {len(labels):,}")
         self.columns.append(labels)
@@ -92,6 +95,8 @@ def _split(frame: Any) -> tuple[list[str] | None, list[Any]]:
         return [str(name) for name, _ in named], [column for _, column in named]
     if hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns"):
         return _split(pa.table(frame))
+    if hasattr(frame, "toarray"):
+        raise DataError("X is sparse, which is not supported; give X.toarray()")
     array = np.asarray(frame, dtype=None if hasattr(frame, "__array__") else object)
     if array.dtype.names:
         return list(array.dtype.names), [array[name] for name in array.dtype.names]
@@ -103,6 +108,10 @@ def _split(frame: Any) -> tuple[list[str] | None, list[Any]]:
 def _column(cells: Any) -> Column:
     if isinstance(cells, pa.Array | pa.ChunkedArray):
         return from_arrow(cells)
+    if not hasattr(cells, "__iter__"):
+        cells = np.asarray(cells)
+    if getattr(getattr(cells, "dtype", None), "kind", None) == "c":
+        raise DataError("Complex data not supported; give real and imaginary parts as two columns")
     if type(cells) is np.ndarray and cells.dtype.kind in "iuf":
         return cells.astype(np.float64, copy=False)
     try:
