@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yett_models.data.labels import benign_classes
-from yett_models.data.spelling import category_key
+from yett_models.data.spelling import category_key, name_list
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.knn.fitting import attack_flags, check_benign, check_sizes, hold
@@ -55,15 +55,13 @@ def update_references(
         )
     options = _options(model, knn, references)
     names, target = _merged(model.classes, dataset)
-    harmless = _harmless(model, names, [benign] if isinstance(benign, str) else benign)
+    harmless = _harmless(model, names, name_list(benign))
     kept = _kept(len(old.rows), remove)[: 0 if clear else None]
     check_sizes(len(kept) + len(dataset), len(names), knn.neighbours)
 
     points = coordinates(knn.scaling, knn.widths.coordinate, dataset.records)
     _warn_of_rows_outside(points, knn)
-    share = min(max(len(dataset) / (seen + len(dataset)), _LEAST_NEW), _MOST_NEW)
-    room = max(options.references - len(kept), int(options.references * share), 1)
-    added = _thinned(points, target, room, options)
+    added = _thinned(points, target, _room(target, knn.classes[kept], seen, options), options)
     room = options.references - len(added)
     kept = kept[np.sort(_thinned(knn.references[kept], knn.classes[kept], room, options))]
 
@@ -121,11 +119,27 @@ def _kept(count: int, remove: Sequence[int]) -> Rows:
     return np.setdiff1d(np.arange(count), remove)
 
 
+def _room(
+    new: NDArray[np.integer], old: NDArray[np.integer], seen: int, options: KnnOptions
+) -> int:
+    """The references that new rows of these classes get, beside old references of those."""
+    limit, majority = options.references, options.neighbours // 2 + 1
+    new_classes, old_classes = len(np.unique(new)), len(np.unique(old))
+    if (least := new_classes + old_classes) > limit:
+        raise DataError(
+            f"the classes need at least {least} references, and there is room for {limit}; "
+            "raise --references"
+        )
+    share = min(max(len(new) / (seen + len(new)), _LEAST_NEW), _MOST_NEW)
+    to_win = new_classes * min(majority, limit // (least or 1))
+    return min(max(limit - len(old), int(limit * share), to_win), limit - old_classes)
+
+
 def _thinned(
     points: Coordinates, target: NDArray[np.integer], room: int, options: KnnOptions
 ) -> Rows:
-    if len(points) <= room or not room:
-        return np.arange(min(len(points), room))
+    if len(points) <= room:
+        return np.arange(len(points))
     options = replace(options, references=room, neighbours=min(options.neighbours, room))
     return choose_prototypes(points, target.astype(np.uint8), options)
 

@@ -89,3 +89,16 @@ def test_impossible_update_is_one_clear_error(line):
         update_references(line, benign=["fine"])
     with pytest.raises(DataError, match="129 classes"):
         update_references(line, rows_for(line, {"x": np.ones(127)}, np.arange(127)))
+
+
+def test_few_new_rows_of_many_classes_each_get_room_to_win(blobs, train, ask):
+    X, y = blobs(3000, apart=4)
+    model = train(X, y, references=32, neighbours=3)
+    new = np.repeat(np.where(np.eye(5, 4), X.max(axis=0), X.min(axis=0)), 4, axis=0)
+    names = np.repeat(list("vwxyz"), 4)
+    updated = update_references(model, rows_for(model, new, names))
+    assert len(updated.parameters.rows) == 32
+    assert (ask(updated, new)[0] == names).all()
+    assert np.mean(ask(updated, X)[0] == y) > 0.97
+    with pytest.raises(DataError, match="at least 8 references, and there is room for 7"):
+        update_references(model, rows_for(model, new, names), references=7)
