@@ -1,5 +1,6 @@
 """Training a kNN classifier, from labelled rows to a model."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import cache
@@ -14,7 +15,10 @@ from yett_models.knn.options import DEFAULT_WIDTHS, KnnOptions
 from yett_models.model import Model
 from yett_models.schema import Schema
 
+log = logging.getLogger(__name__)
+
 _TRIAL_SHARE = 0.6
+_NOTABLE_LOSS = 0.02
 
 
 def train_knn(
@@ -64,8 +68,21 @@ def _trial(dataset: Dataset, options: KnnOptions) -> dict[str, Any]:
     if not held.any() or (~held).sum() < options.neighbours:
         return {}
     fitted = dataset.take(~held)
-    parameters = fit_references(fitted, fit_space(fitted, options)[0], options)
-    return assess(parameters, fitted, dataset.take(held))
+    space, asked = fit_space(fitted, options)[0], dataset.take(held)
+    report = assess(fit_references(fitted, space, options), fitted, asked)
+    right = report["validation"]["class_accuracy"]
+    loss = report.get("all_rows", report["validation"])["class_accuracy"] - right
+    # A vote needs a majority of K references in every place, and few cannot cover as much.
+    if loss > _NOTABLE_LOSS and options.neighbours > 1:
+        single = fit_references(fitted, space, replace(options, neighbours=1))
+        better = (single.judge(asked.records).class_index == asked.target).mean()
+        if better - right > _NOTABLE_LOSS:
+            log.warning(
+                "with only %d references, K = 1 gives %.1f%% of validation rows their class, and "
+                "K = %d gives %.1f%%; give -k 1, or more --references",
+                *(options.references, 100 * better, options.neighbours, 100 * right),
+            )
+    return report
 
 
 def _features(schema: Schema, space: Space, left_out: list[Axis]) -> dict[str, list[str]]:

@@ -77,3 +77,13 @@ def test_kdd_keeps_every_class_and_loses_little(public_data):
     assert knn.references.shape == (4096, 64)
     assert np.bincount(knn.classes, minlength=23).min() >= 2
     assert report["validation"]["class_accuracy"] > report["all_rows"]["class_accuracy"] - 0.002
+
+
+def test_training_says_when_a_single_neighbour_would_do_better(train, caplog):
+    X, y = board(3000, 0)
+    train(X, y, references=1000, validation=0.2)
+    train(X, y, references=24, validation=0.2, neighbours=1)
+    assert not caplog.text
+    train(X, y, references=24, validation=0.2)
+    one = train(X, y, references=24, validation=0.2, neighbours=1).provenance["validation"]
+    assert f"K = 1 gives {one['class_accuracy']:.1%}" in caplog.text
