@@ -29,6 +29,8 @@ _BETTER_SPREAD = 2
 _BINS = 32
 # A range ends this many times its middle 90% beyond that, so that a wild value cannot squeeze it.
 _FENCE = 2
+# A narrower range would have a gain that no float holds.
+_LEAST_RANGE = 1e-290
 
 
 def column_axes(column: int, feature: Feature, values: Floats, rule: ScalingRule) -> list[Axis]:
@@ -68,7 +70,7 @@ def _match(column: int, code: int, step: float) -> Axis:
 
 def _number(column: int, feature: Feature, present: Floats, rule: ScalingRule) -> Axis:
     finite = _codable(feature, present[np.isfinite(present)])
-    if not len(finite) or finite[0] == finite[-1]:
+    if not len(finite) or finite[-1] - finite[0] < _LEAST_RANGE:
         # Only infinities set the rows apart.
         code = int(feature.encode(finite[:1])[0]) if len(finite) else POSITIVE_INFINITY
         return _match(column, code, 1)

@@ -252,3 +252,11 @@ def test_default_widths_lose_at_most_half_a_point_on_the_slides_data(public_data
     figures = uci_figures(public_data)
     assert figures["worst_quantisation_loss"] <= 0.005
     assert max(figures[f"{name}_loss_with_same_ties"] for name in UCI) <= 0.005
+
+
+@pytest.mark.parametrize("scaling", ["auto", "linear", "logarithmic", "standard", "none"])
+@pytest.mark.parametrize("size", [1e-320, 1e-307, 1e-280])
+def test_column_of_vanishing_numbers_does_no_harm(train, ask, scaling, size):
+    X = np.c_[np.arange(20.0), np.arange(20) % 3 * size]
+    y = np.repeat(["a", "b"], 10)
+    assert (ask(train(X, y, neighbours=1, scaling=scaling), X)[0] == y).all()
