@@ -7,7 +7,7 @@ import yett
 from yett.cli.engines import engine
 from yett.cli.parser import Parser, UsageError, add_labels, names, runs, whole_number
 from yett.cli.text import Report, Result, cell, table
-from yett.cli.train import wrote
+from yett.cli.train import benign_text, wrote
 from yett.outputs import check_output
 from yett_models.knn.integer import MAX_REFERENCES
 from yett_models.knn.parameters import knn_parameters
@@ -87,4 +87,5 @@ def _changed(result: Result) -> Iterator[str]:
     yield wrote(result)
     yield f"added {result['added']:,} of {result['rows']:,} rows, and removed {result['removed']:,}"
     if result["new_classes"]:
-        yield f"new classes: {cell(result['new_classes'])}; benign: {cell(result['benign'])}"
+        yield f"new classes: {cell(result['new_classes'])}"
+    yield f"benign: {benign_text(result['benign'])}"

@@ -54,7 +54,7 @@ def lines(result: Result) -> Iterator[str]:
     """An engine's provenance has whichever of these parts apply to it."""
     data, features = result["data"], result["features"]
     yield wrote(result)
-    benign = cell(result["benign"]) if result["benign"] else "none, so nothing is an attack"
+    benign = benign_text(result["benign"])
     yield f"labels from {result['label']}: {len(data['classes'])} classes; benign: {benign}"
     for name, reason in data["left_out"].items():
         yield f"left out {name}, which {reason}"
@@ -68,6 +68,10 @@ def lines(result: Result) -> Iterator[str]:
         yield ""
         yield from _validation_lines(result["validation"], result.get("all_rows"))
         yield from quantisation_lines(result["quantisation"])
+
+
+def benign_text(classes: list[str]) -> str:
+    return cell(classes) if classes else "none, so nothing is an attack"
 
 
 def wrote(result: Result) -> str:

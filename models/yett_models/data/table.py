@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from yett_models.data import kdd
 from yett_models.data.columns import Column
-from yett_models.data.spelling import name_key, positional_name, quote
+from yett_models.data.spelling import name_key, named_position, positional_name, quote
 from yett_models.errors import DataError
 
 MAX_COLUMNS = 4096
@@ -130,6 +130,8 @@ class Table(ABC):
         if self.positional:
             span = f"{self.names[0]} to {self.names[-1]}"
             return DataError(f"{message} (it has no header, so its columns are {span})")
+        if named_position(name) is not None:
+            return DataError(f"{message} (only a table with no header has such columns)")
         free = {name_key(self.names[n]): n for n in set(range(len(self.names))).difference(taken)}
         for key in get_close_matches(name_key(name), free, n=1):
             message += f" (closest: {quote(self.names[free[key]])})"

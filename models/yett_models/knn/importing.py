@@ -9,11 +9,12 @@ import numpy as np
 
 from yett_models.codes import Floats
 from yett_models.data.labels import benign_classes
-from yett_models.data.roles import find_label
+from yett_models.data.matching import match_columns
+from yett_models.data.roles import find_label, guess_label
 from yett_models.data.scales import fit_feature
 from yett_models.data.sources import Paths, open_tables
-from yett_models.data.spelling import name_key, positional_name
-from yett_models.data.unlabelled import read_values
+from yett_models.data.spelling import name_key, name_list
+from yett_models.data.unlabelled import read_values, unnamed_inputs
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.knn.axes import linear_axis
@@ -30,7 +31,8 @@ log = logging.getLogger(__name__)
 
 _WIDTHS = (DEFAULT_WIDTHS, Widths(12, 24, 24), Widths(16, 32, 32))
 _COMPARED_ROWS = 2000
-_GOOD_AGREEMENT = 0.98
+# Wider bits are tried below the first, and the user is warned below the second.
+_CLOSE_AGREEMENT, _GOOD_AGREEMENT = 0.995, 0.98
 
 
 def import_knn(
@@ -68,7 +70,7 @@ def import_knn(
         parameters = fit_references(dataset, space, options)
         called = parameters.judge(dataset.schema.encode(values)).class_index
         as_floats = called == parameters.float_classes(dataset.schema, values)
-        if _share(as_floats[untied]) >= _GOOD_AGREEMENT:
+        if _share(as_floats[untied]) >= _CLOSE_AGREEMENT:
             break
     same = called == original.predict(values)
     provenance = {
@@ -123,10 +125,12 @@ def _dataset(
     names = list(features) or original.names
     if not names:
         names, label = _names(width, data, label)
-    if not len(names) == len(set(map(name_key, names))) == width:
+    elif not len(names) == len(set(map(name_key, names))) == width:
         raise ModelError(f"it has {width} inputs, and --features must name each one once")
+    elif data:
+        label = _label(data, names, label)
     classes = tuple(map(str, original.labels))
-    benign = list(map(str, np.atleast_1d(benign)))
+    benign = name_list(benign)
     check_benign(classes, benign)
     schema = Schema(tuple(map(fit_feature, names, original.values.T)))
     harmless = benign_classes(classes, benign)
@@ -136,12 +140,7 @@ def _dataset(
 def _names(width: int, data: Paths, label: str | None) -> tuple[list[str], str | None]:
     """The columns of an estimator that was fitted on an array, and the label beside them."""
     if not data:
-        log.warning(
-            "the model's inputs have no names, so it will read a table's first %d columns; "
-            "to match columns by name, give --features or --data",
-            width,
-        )
-        return list(map(positional_name, range(width))), label
+        return unnamed_inputs(width), label
     table, _ = next(open_tables(data))
     if len(table.names) == width + 1:
         column = table.require(label, "--label") if label else find_label(table, set())
@@ -152,6 +151,14 @@ def _names(width: int, data: Paths, label: str | None) -> tuple[list[str], str |
             "name the inputs in order with --features"
         )
     return list(table.names), label
+
+
+def _label(data: Paths, names: list[str], label: str | None) -> str | None:
+    """The column of true classes beside the named ones, if the data has one."""
+    table, _ = next(open_tables(data))
+    features = set(match_columns(table, names, "the model"))
+    column = table.require(label, "--label") if label else guess_label(table, features)
+    return None if column is None else table.names[column]
 
 
 def _rows(data: Paths, schema: Schema) -> Floats:

@@ -14,8 +14,8 @@ import numpy as np
 from yett_models.codes import UNSEEN, Floats
 from yett_models.data.roles import expected_label
 from yett_models.data.sources import open_tables
-from yett_models.data.spelling import name_key, positional_name
-from yett_models.data.unlabelled import read_values
+from yett_models.data.spelling import name_key
+from yett_models.data.unlabelled import read_values, unnamed_inputs
 from yett_models.errors import DataError, ModelError
 from yett_models.lattice.floating import FloatLattice
 from yett_models.lattice.importing_file import SavedKeras, open_keras, unsupported
@@ -96,12 +96,7 @@ def _names(model: Any, data: Sequence[FilePath], label: str | None) -> list[str]
                 "name the inputs in order with --features"
             )
         return names
-    log.warning(
-        "the model's inputs have no names, so it will read a table's first %d columns; "
-        "to match columns by name, give --features or --data",
-        width,
-    )
-    return [positional_name(column) for column in range(width)]
+    return unnamed_inputs(width)
 
 
 def _inputs(

@@ -105,3 +105,24 @@ def test_references_refuses_what_it_cannot_do(yett, iris):
     assert "only a kNN model" in yett("references model.yett rows.csv -o new.yett").error
     assert "no references" in yett("references k.yett --clear -o new.yett").error
     assert not Path("new.yett").exists()
+
+
+def test_references_says_when_classes_have_become_attacks(yett, iris):
+    yett("train knn iris.data -o k.yett")
+    assert "nothing is an attack" in yett("references k.yett --remove 0 -o a.yett").out
+    assert "benign: setosa" in yett("references k.yett --benign setosa -o b.yett").out
+
+
+def test_import_with_named_inputs_finds_the_datas_label_or_refuses_a_wrong_one(yett, iris):
+    skops.io.dump(KNeighborsClassifier(1).fit(IRIS.data, IRIS.target_names[IRIS.target]), "k.skops")
+    Path("named.csv").write_text("a,b,c,d,species\n" + Path("iris.data").read_text())
+    call = "import k.skops -o k.yett --features a,b,c,d --data named.csv"
+    assert "no column 'kind'" in yett(f"{call} --label kind").error
+    assert yett(call).status == 0
+    assert yett("detect k.yett named.csv --device reference --json").json["class_accuracy"] == 1
+
+
+def test_header_that_the_training_table_lacked_is_named_as_the_cause(yett, iris):
+    Path("named.csv").write_text("a,b,c,d,species\n" + Path("iris.data").read_text())
+    yett("train knn iris.data -o k.yett")
+    assert "no header" in yett("detect k.yett named.csv --device reference").error

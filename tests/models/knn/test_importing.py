@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from sklearn.datasets import load_breast_cancer
 from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -138,3 +139,11 @@ def test_pickle_strange_type_and_cut_file_are_not_loaded(tmp_path):
         import_model(tmp_path / "own.pkl")
     with pytest.raises(ModelError, match="No such file"):
         import_model(tmp_path / "absent.skops")
+
+
+def test_default_widths_keep_nearly_every_verdict_of_unscaled_columns(tmp_path):
+    X, y = load_breast_cancer(return_X_y=True)
+    np.savetxt(tmp_path / "rows.csv", X, delimiter=",")
+    original = KNeighborsClassifier().fit(X, y)
+    model = import_model(original, data=tmp_path / "rows.csv")
+    assert np.mean(model.judge(model.schema.encode(X)).class_index == original.predict(X)) > 0.995
