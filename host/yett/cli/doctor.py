@@ -39,6 +39,7 @@ def run(arguments: Namespace, report: Report) -> None:
     absent = missing()
     training = {name: installed_version(name) for name in _TRAINING}
     building = {name: installed_version(name) for name in BITSTREAM_PACKAGES}
+    cluster = installed_version("distributed")
     loader = LOADER.found()
     result: Result = {
         "yett": yett.__version__,
@@ -46,6 +47,7 @@ def run(arguments: Namespace, report: Report) -> None:
         "tools": tools,
         "training": training,
         "building": building,
+        "cluster": cluster,
         "loader": loader,
         "can_simulate": not absent,
         "can_train": all(training.values()),
@@ -63,6 +65,7 @@ def lines(result: Result) -> Iterator[str]:
     rows = [(tool["name"], tool["found"], tool["purpose"]) for tool in result["tools"]]
     rows += [(name, found, "trains lattices") for name, found in result["training"].items()]
     rows += [(name, found, "builds bitstreams") for name, found in result["building"].items()]
+    rows.append(("distributed", result["cluster"], "sweeps on a Dask cluster"))
     rows.append((LOADER.name, result["loader"], LOADER.purpose))
     yield f"yett {result['yett']} on Python {result['python']}"
     yield ""
@@ -73,9 +76,11 @@ def lines(result: Result) -> Iterator[str]:
     else:
         yield "simulation: not ready; --device reference works without it"
     if result["can_train"]:
-        yield "training: ready"
+        yield "lattice training: ready"
     else:
-        yield f"training: not ready; it is optional, and comes with {_GET_EXTRA.format('train')}"
+        yield f"lattice training: not ready; it comes with {_GET_EXTRA.format('train')}"
+    if not result["cluster"]:
+        yield f"Dask: not ready; it is optional, and comes with {_GET_EXTRA.format('cluster')}"
     if result["can_build"]:
         yield "bitstreams: ready"
     else:

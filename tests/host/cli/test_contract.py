@@ -93,6 +93,7 @@ def test_doctor_finds_the_tools(yett):
     assert (outcome.status, outcome.json["can_simulate"]) == (0, True)
     assert all(Path(tool["found"]).exists() for tool in outcome.json["tools"])
     assert "simulation: ready" in yett("doctor").out
+    assert "Dask" in yett("doctor").out
 
 
 def test_doctor_says_how_to_get_a_missing_tool(yett, monkeypatch):
