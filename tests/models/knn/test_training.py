@@ -260,3 +260,13 @@ def test_column_of_vanishing_numbers_does_no_harm(train, ask, scaling, size):
     X = np.c_[np.arange(20.0), np.arange(20) % 3 * size]
     y = np.repeat(["a", "b"], 10)
     assert (ask(train(X, y, neighbours=1, scaling=scaling), X)[0] == y).all()
+
+
+def test_sparse_rows_beside_a_dense_crowd_do_not_saturate(train):
+    random = np.random.default_rng(0)
+    X = np.r_[random.random((300, 32)) / 100, random.integers(0, 2, (12, 32))]
+    model = train(X, ["crowd"] * 300 + ["sparse"] * 12, scaling="linear")
+    found = model.parameters.explain(model.judge(model.schema.encode(X[300:])))
+    scaled = X / np.ptp(X, axis=0)
+    expected = np.sort(np.linalg.norm(scaled[300:, None] - scaled, axis=2))[:, 4]
+    assert found["distance_5"] == pytest.approx(expected, rel=0.02)

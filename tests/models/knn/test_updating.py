@@ -102,3 +102,11 @@ def test_few_new_rows_of_many_classes_each_get_room_to_win(blobs, train, ask):
     assert np.mean(ask(updated, X)[0] == y) > 0.97
     with pytest.raises(DataError, match="at least 8 references, and there is room for 7"):
         update_references(model, rows_for(model, new, names), references=7)
+
+
+def test_a_few_close_references_do_not_shorten_the_reach_of_distances(train, ask):
+    X = np.random.default_rng(0).integers(0, 2, (20, 32))
+    model = train(X, ["a", "b"] * 10, neighbours=1)
+    alone = update_references(model, rows_for(model, np.zeros((2, 32)), ["a", "a"]), clear=True)
+    assert alone.parameters.integer.shift == model.parameters.integer.shift > 0
+    assert ask(alone, X)[1] == pytest.approx(np.sqrt(X.sum(axis=1)), rel=0.02)
