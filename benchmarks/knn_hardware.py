@@ -1,9 +1,10 @@
 """The kNN cores: Iris after place-and-route beside the CPU's libraries, and tiles in simulation."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import faiss
 import numpy as np
@@ -22,7 +23,7 @@ from yett_models.codes import Codes
 from yett_models.data import read_dataset
 from yett_models.dataset import Dataset
 from yett_models.knn.options import KnnOptions
-from yett_models.knn.parameters import KnnParameters
+from yett_models.knn.parameters import knn_parameters
 from yett_models.knn.reference import vote
 from yett_models.knn.training import train_knn
 from yett_models.model import Model
@@ -91,7 +92,7 @@ def _iris(iris: Dataset) -> Figures:
 
 def _tiled(train: Dataset, test: Dataset) -> Figures:
     model = train_knn(train, KnnOptions(dimensions=TILED.dimensions, validation=0))
-    parameters = cast(KnnParameters, model.parameters)
+    parameters = knn_parameters(model)
     knn, records = parameters.integer, test.records[:_TILED_QUERIES]
     cycles = _simulated(TILED, model, records)
     work = knn.references.size / (TILED.units * TILED.span)
@@ -115,7 +116,7 @@ def _system(train: Dataset, test: Dataset) -> Figures:
     return {key: value for key, value in links.items() if key.endswith(kept)} | {
         "board_core_mismatches": cycles["core_mismatches"],
         "board_core_queries_per_s": cycles["records_per_cycle"] * BOARDS["ecpix5"].clock_hz,
-        "board_dimensions": cast(KnnParameters, model.parameters).integer.dimensions,
+        "board_dimensions": knn_parameters(model).integer.dimensions,
     }
 
 
@@ -137,21 +138,21 @@ def _simulated(capacity: KnnCapacity, model: Model, records: Codes) -> Figures:
 
 def _cpu_rates(
     model: Model,
-    references: NDArray[np.float64],
+    references: NDArray[np.floating],
     classes: NDArray[np.integer],
-    queries: NDArray[np.float64],
+    queries: NDArray[Any],
     count: int,
     records: Codes | None = None,
 ) -> Figures:
     """Each library at its best: every core, one large batch, and its quickest search."""
-    neighbours = cast(KnnParameters, model.parameters).integer.neighbours
+    neighbours = knn_parameters(model).integer.neighbours
     queries = np.resize(queries, (count, queries.shape[1]))
     records = model.schema.encode(queries) if records is None else records
     references, queries = (np.ascontiguousarray(each, np.float32) for each in (references, queries))
     index = faiss.IndexFlatL2(references.shape[1])
     index.add(references)
     labels = classes.astype(np.uint32)
-    jobs = {
+    jobs: dict[str, list[Callable[[], object]]] = {
         "scikit_learn": [
             partial(search.fit(references, classes).predict, queries)
             for algorithm in ("brute", "kd_tree")

@@ -61,8 +61,12 @@ def find_profile(name: str) -> Profile:
 def quickest_profile(model: Model | None, *, dram: bool = False) -> str:
     """The simulator to use for a model. Idle logic costs time, so it is the smallest that fits."""
     *lean, roomy = ("ecpix5", "sim-dram") if dram else ("small", "knn", "sim")
+    if model is None:
+        return roomy
     for name in lean:
         with suppress(ModelError):
-            if model and PROFILES[name].capacity_for(model):
-                return name
+            PROFILES[name].capacity_for(model)
+            return name
+    # Refuse now, and not after minutes of building a simulator.
+    PROFILES[roomy].capacity_for(model)
     return roomy

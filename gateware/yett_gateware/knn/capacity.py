@@ -1,16 +1,16 @@
 """The size of a kNN core, and whether a model fits in one."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from yett_gateware.image import WORD_BITS, Words, pack_image
 from yett_gateware.knn.layout import Layout
 from yett_models.codes import MAX_RECORD_CODES
 from yett_models.errors import YettError
 from yett_models.knn import integer as formats
-from yett_models.knn.integer import IntegerKnn, Widths
+from yett_models.knn.integer import Widths
 from yett_models.knn.neighbours import detail_words
-from yett_models.knn.parameters import KnnParameters
+from yett_models.knn.parameters import knn_parameters
 from yett_models.model import Model
 from yett_models.verdicts import MAX_VERDICT_CLASSES
 
@@ -84,7 +84,7 @@ class KnnCapacity:
 
     @classmethod
     def holding(cls, model: Model, **chosen: int) -> Self:
-        knn = _integer(model)
+        knn = knn_parameters(model).integer
         needs: dict[str, Any] = {
             "references": max(
                 len(knn.references), chosen.get("units", 1), chosen.get("neighbours", 1)
@@ -118,7 +118,7 @@ class KnnCapacity:
         """Beats as wide as a record already keep an unrolled core busy."""
 
     def misfit(self, model: Model) -> str | None:
-        knn = _integer(model)
+        knn = knn_parameters(model).integer
         widths = Widths(self.coordinate_bits, self.square_bits, self.sum_bits)
         bits = f"--bits {','.join(map(str, widths))}"
         for what, needed, held, remedy in (
@@ -145,8 +145,4 @@ class KnnCapacity:
         return None
 
     def image(self, model: Model) -> Words:
-        return pack_image(Layout(self).segments(_integer(model)))
-
-
-def _integer(model: Model) -> IntegerKnn:
-    return cast(KnnParameters, model.parameters).integer
+        return pack_image(Layout(self).segments(knn_parameters(model).integer))

@@ -57,3 +57,5 @@ def test_a_model_for_an_absent_engine_leaves_the_old_one_running():
 def test_the_leanest_simulator_that_holds_a_model_is_chosen():
     models = random_lattice(0), random_knn(0), random_knn(0, widths=(9, 18, 18)), None
     assert list(map(quickest_profile, models)) == ["small", "knn", "sim", "sim"]
+    with pytest.raises(ModelError, match="train with --neighbours 15"):
+        quickest_profile(random_knn(0, neighbours=16))
