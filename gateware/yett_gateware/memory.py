@@ -1,5 +1,6 @@
 """Memories: a plain one with a port each way, and the two-bank ones that hold models."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from litex.gen import LiteXModule
@@ -41,6 +42,10 @@ class Write:
         """Only the writes that meet a condition, optionally at another offset."""
         offset = self.offset if offset is None else offset
         return replace(self, enable=self.enable & condition, offset=offset)
+
+    def through(self, stage: Callable[[Value], Value]) -> "Write":
+        """With each of its signals taken through a register."""
+        return Write(*map(stage, vars(self).values()))
 
 
 class BankedMemory(LiteXModule):

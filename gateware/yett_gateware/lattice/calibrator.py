@@ -1,5 +1,6 @@
 """The calibrator: a table over a window of codes. It needs no multiplier."""
 
+from dataclasses import replace
 from functools import partial
 
 from migen import Cat, Mux, Signal, bits_for
@@ -44,10 +45,15 @@ class Calibrator(Pipelined):
             entry = self.register(start + entry, bits, "entry")
             self.latency += 1
 
+        write = store.writes(Block.TABLE, axis)
+        if capacity.unrolled:
+            # The placer leaves some of its many tables far from their unit.
+            write = replace(write, offset=write.offset[:step_bits], data=write.data[:FRACTION_BITS])
+            write = write.through(self.copy)
         self.table = BankedMemory(
             FRACTION_BITS,
             capacity.table_entries,
-            store.writes(Block.TABLE, axis),
+            write,
             store.bank(stage + self.latency),
             entry,
         )

@@ -1,5 +1,6 @@
 """How the stages of the lattice core reach the model's parameters."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from litex.soc.interconnect import stream
@@ -43,7 +44,7 @@ class Store(Pipelined):
     A write can be read `latency` cycles after the port took it.
     """
 
-    latency = 5
+    latency = 7
 
     def __init__(self, capacity: LatticeCapacity, load: stream.Endpoint, turn: Turn) -> None:
         self.capacity = capacity
@@ -75,7 +76,9 @@ class Store(Pipelined):
             for index, own in enumerate(self._for_each_unit(addressed))
         ]
         self.submodules += self.units
-        self._settings = self.units[0].writes(Block.SETTINGS)
+        # Settings lie by their users, so decoding one and reaching it each get a cycle.
+        self._to_decode = self.units[0].writes(Block.SETTINGS).through(self.copy)
+        self._decoded = self._to_decode.through(self.register)
 
     def _for_each_unit(self, addressed: Addressed) -> list[Addressed]:
         units = self.capacity.parallelism
@@ -84,14 +87,15 @@ class Store(Pipelined):
         self.latency += 1
         write, *place = addressed
         relays = [
-            Addressed(Write(*map(self.copy, vars(write).values())), *map(self.copy, place))
+            Addressed(write.through(self.copy), *map(self.copy, place))
             for _ in range(0, units, _UNITS_PER_RELAY)
         ]
         return [relays[index // _UNITS_PER_RELAY] for index in range(units)]
 
     def setting(self, offset: int, bits: int, bank: Value) -> Signal:
         """A setting of the given bank, with no delay."""
-        write = self._settings.where(self._settings.offset == int(offset))
+        chosen = self._to_decode.where(self._to_decode.offset == int(offset)).enable
+        write = replace(self._decoded, enable=self.register(chosen, 1, "chosen"))
         register = BankedRegister(bits, write, bank)
         self.submodules += register
         return register.data
