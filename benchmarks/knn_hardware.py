@@ -85,7 +85,7 @@ def _iris(iris: Dataset) -> Figures:
     return {
         "iris_queries_per_s": rate,
         "cpu_speedup": rate / max(cpu["scikit_learn_queries_per_s"], cpu["faiss_queries_per_s"]),
-        "iris_accuracy": float(np.mean(model.judge(test.records).class_index == test.target)),
+        "iris_split_accuracy": float(np.mean(model.judge(test.records).class_index == test.target)),
         **{f"iris_{key}": value for key, value in (routed | cpu).items()},
     }
 
