@@ -61,25 +61,17 @@ def figures(data: Path) -> Figures:
     return found | {"mismatches": wrong}
 
 
-def iris_job(iris: Dataset) -> tuple[Model, Dataset, Dataset]:
+def _iris(iris: Dataset) -> Figures:
     rows = train_test_split(
         np.arange(len(iris)), test_size=75, stratify=iris.target, random_state=0
     )
     train, test = map(iris.take, rows)
-    return train_knn(train, KnnOptions(neighbours=IRIS.neighbours)), train, test
-
-
-def route_iris(model: Model, test: Dataset) -> Figures:
+    model = train_knn(train, KnnOptions(neighbours=IRIS.neighbours))
     if misfit := IRIS.misfit(model):
         raise RuntimeError(misfit)
     records = np.tile(test.records, (20, 1))
     core = IRIS.build(beat_bits=_BEAT_BITS)
-    return measure_core(core, IRIS.image(model), records, model.judge(records), mhz=_AIM_MHZ)
-
-
-def _iris(iris: Dataset) -> Figures:
-    model, train, test = iris_job(iris)
-    routed = route_iris(model, test)
+    routed = measure_core(core, IRIS.image(model), records, model.judge(records), mhz=_AIM_MHZ)
     rate = routed.pop("records_per_s")
     cpu = _cpu_rates(model, train.values, train.target, test.values, _CPU_QUERIES)
     return {

@@ -17,6 +17,13 @@ def require_integers(name: str, value: object, shape: tuple[int, ...], low: int,
         raise ModelError(f"{name} must lie between {low} and {high}")
 
 
+def make_numbers_plain(options: object) -> None:
+    """A grid search hands over NumPy's numbers, which the model file's JSON cannot hold."""
+    for name, value in vars(options).items():
+        if isinstance(value, np.generic):
+            object.__setattr__(options, name, value.item())
+
+
 def require_whole(name: str, value: int, low: int, high: int) -> None:
     if not (isinstance(value, Integral) and low <= value <= high):
         raise ModelError(f"{name} must be a whole number from {low} to {high}, not {value!r}")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from yett_gateware.image import WORD_BITS, Words, pack_image
 from yett_gateware.knn.layout import Layout
+from yett_gateware.limits import check_ranges
 from yett_models.codes import MAX_RECORD_CODES
 from yett_models.errors import YettError
 from yett_models.knn import integer as formats
@@ -44,7 +45,8 @@ class KnnCapacity:
     engine: ClassVar[str] = "knn"
 
     def __post_init__(self) -> None:
-        for name, low, high in (
+        check_ranges(
+            self,
             ("references", 1, formats.MAX_REFERENCES),
             ("dimensions", 1, formats.MAX_DIMENSIONS),
             ("neighbours", 1, min(formats.MAX_NEIGHBOURS, self.references)),
@@ -56,9 +58,7 @@ class KnnCapacity:
             ("square_bits", 1, formats.MAX_DISTANCE_BITS),
             ("sum_bits", 1, formats.MAX_DISTANCE_BITS),
             ("shift", 0, formats.MAX_SHIFT),
-        ):
-            if not low <= getattr(self, name) <= high:
-                raise ValueError(f"{name} must lie between {low} and {high}")
+        )
 
     @property
     def tiles(self) -> int:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from yett_gateware.image import WORD_BITS, Words, pack_image
 from yett_gateware.lattice.segments import port_choices, segments
+from yett_gateware.limits import check_ranges
 from yett_models.codes import MAX_RECORD_CODES
 from yett_models.errors import ModelError
 from yett_models.lattice import integer as formats
@@ -37,16 +38,15 @@ class LatticeCapacity:
     verdict_words: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
-        for name, low, high in (
+        check_ranges(
+            self,
             ("lattices", 1, formats.MAX_LATTICES),
             ("rank", formats.MIN_RANK, formats.MAX_RANK),
             ("parallelism", 1, self.lattices),
             ("features", 1, MAX_RECORD_CODES),
             ("steps", 2, formats.MAX_STEPS),
             ("reach", 1, MAX_REACH),
-        ):
-            if not low <= getattr(self, name) <= high:
-                raise ValueError(f"{name} must lie between {low} and {high}")
+        )
         if self.lattices % self.parallelism:
             raise ValueError("parallelism must divide the number of lattices")
         if not (self.simplex or self.hypercube):

@@ -3,7 +3,7 @@
 from litex.gen import LiteXModule
 from migen import Array, Cat, If, Mux, Signal
 
-from yett_gateware.pipeline import Value
+from yett_gateware.pipeline import Value, parts
 
 LEDS = 4
 RED, GREEN, BLUE = 1, 2, 4
@@ -28,7 +28,7 @@ class Display(LiteXModule):
     ) -> None:
         self.colours = [Signal(3, name="colour") for _ in range(LEDS)]
         counts = Cat(samples_done, successes)
-        digits = [counts[low : low + LEDS] for low in range(0, len(counts), LEDS)][::-1]
+        digits = parts(counts, LEDS)[::-1]
         time, digit, one = Signal(digit_bits + 3), Signal(LEDS), Signal(3)
         self.sync += If(done, time.eq(time + 1))
         self.comb += [

@@ -7,13 +7,12 @@ from shlex import quote
 from typing import TYPE_CHECKING
 
 import yett
-from yett.cli.capacities import option
 from yett.cli.engines import engine
 from yett.cli.parser import Parser, UsageError, add_labels, runs, whole_number
 from yett.cli.terminal import progress
 from yett.cli.text import Report, Result, cell, percent, table
 from yett.cli.training import add_training, read_training, train, training_options
-from yett_gateware.engines import CAPACITIES
+from yett_gateware.engines import CAPACITIES, option
 from yett_models.model import Model
 from yett_soc.testbed.bitstream import TESTBED_BOARDS
 

@@ -7,15 +7,14 @@ from numba import njit
 from numpy.typing import NDArray
 
 from yett_models.codes import Floats
+from yett_models.knn.reference import SQUARES_PER_THREAD
 from yett_models.threads import map_rows
-
-_SQUARES_PER_THREAD = 1 << 22
 
 
 def float_nearest(references: Floats, points: Floats, count: int) -> NDArray[np.intp]:
     """The indices of each point's `count` nearest references, nearest first."""
     search = partial(_nearest, np.ascontiguousarray(references.T), count)
-    per_thread = max(_SQUARES_PER_THREAD // references.size, 1)
+    per_thread = max(SQUARES_PER_THREAD // references.size, 1)
     return map_rows(search, np.ascontiguousarray(points), per_thread)
 
 

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from yett_models.checks import MAX_SEED, require_whole
+from yett_models.checks import MAX_SEED, make_numbers_plain, require_whole
 from yett_models.errors import ModelError
 from yett_models.knn.integer import (
     MAX_DIMENSIONS,
@@ -59,11 +59,8 @@ class KnnOptions:
         if not (isinstance(self.widths, Sequence | np.ndarray) and len(self.widths) == 3):
             raise ModelError(f"widths must be three numbers such as 8, 16, 16, not {self.widths!r}")
         Widths(*self.widths).check()
-        # A grid search hands over NumPy's numbers, which the model file's JSON cannot hold.
         object.__setattr__(self, "widths", Widths(*map(int, self.widths)))
-        for name, value in vars(self).items():
-            if isinstance(value, np.generic):
-                object.__setattr__(self, name, value.item())
+        make_numbers_plain(self)
 
 
 def parse_widths(text: str) -> Widths:

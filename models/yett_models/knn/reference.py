@@ -27,7 +27,7 @@ from yett_models.threads import map_rows
 from yett_models.verdicts import SCORE_BITS, Verdicts
 
 _LINEAR, _MATCH = Scale.LINEAR.value, Scale.MATCH.value
-_SQUARES_PER_THREAD = 1 << 22
+SQUARES_PER_THREAD = 1 << 22
 # Each step runs over a block of references, so that it vectorises and stays in the cache.
 _BLOCK = 256
 
@@ -62,7 +62,7 @@ def nearest(
     blocks = np.ascontiguousarray(padded.reshape(-1, _BLOCK, knn.dimensions).transpose(0, 2, 1))
     limits = np.array([most_square, (1 << widths.sum) - 1], total)
     search = partial(_nearest, blocks, len(knn.references), count, knn.shift, limits)
-    per_thread = max(_SQUARES_PER_THREAD // knn.references.size, 1)
+    per_thread = max(SQUARES_PER_THREAD // knn.references.size, 1)
     keys = map_rows(search, np.ascontiguousarray(points, np.uint16), per_thread)
     return (keys & (1 << INDEX_BITS) - 1).astype(np.uint32), (keys >> INDEX_BITS).astype(np.uint32)
 

@@ -4,9 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from numbers import Real
 
-import numpy as np
-
-from yett_models.checks import MAX_SEED, require_whole
+from yett_models.checks import MAX_SEED, make_numbers_plain, require_whole
 from yett_models.errors import ModelError
 from yett_models.lattice.integer import (
     INTERPOLATIONS,
@@ -75,8 +73,5 @@ class LatticeOptions:
                     f"not {direction!r}"
                 )
         check_goal(self.recall, self.false_positive_rate)
-        # A grid search hands over NumPy's numbers, which the model file's JSON cannot hold.
-        for name, value in vars(self).items():
-            if isinstance(value, np.generic):
-                object.__setattr__(self, name, value.item())
+        make_numbers_plain(self)
         object.__setattr__(self, "monotonic", {str(n): int(d) for n, d in self.monotonic.items()})
