@@ -15,7 +15,7 @@ def lattice_for(capacity, seed, least=False, **changes):
         "rank": 2 if least else capacity.rank,
         "interpolation": next(name for name in INTERPOLATIONS if getattr(capacity, name)),
         "features": min(capacity.features, PORTS),
-        "steps": min(capacity.steps, 16),
+        "steps": min(capacity.steps, 64),
         "any_wiring": not capacity.unrolled,
         "reach": capacity.reach,
     }

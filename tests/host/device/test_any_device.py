@@ -17,10 +17,15 @@ from yett_soc.protocol import ALERT_CAPACITY
 lattice_only = pytest.mark.parametrize("engine", ["lattice"])
 
 
-def test_verdicts_equal_the_reference_at_any_record_width(device, capacity, make_model):
+def assert_exact_at_any_record_width(device, capacity, make_model, **shape):
     for features, count in [(1, 700), (2, 300), (41, 500), (128, 70), (1024, 9)]:
-        device.borrow(model := make_model(features, features=min(features, capacity.features)))
+        model = make_model(features, features=min(features, capacity.features), **shape)
+        device.borrow(model)
         assert_judges_as(device, model, count)
+
+
+def test_verdicts_equal_the_reference_at_any_record_width(device, capacity, make_model):
+    assert_exact_at_any_record_width(device, capacity, make_model)
 
 
 @lattice_only
@@ -28,6 +33,7 @@ def test_each_interpolation_is_exact(device, capacity, make_model):
     for interpolation in (name for name in INTERPOLATIONS if getattr(capacity, name)):
         device.borrow(model := make_model(1, interpolation=interpolation))
         assert_judges_as(device, model, 300)
+        assert_exact_at_any_record_width(device, capacity, make_model, interpolation=interpolation)
 
 
 @lattice_only
