@@ -14,6 +14,7 @@ class LoadedModel:
     schema: str
     features: int
     verdict_words: int
+    forests: int
 
     @classmethod
     def of(cls, version: int, engine: str, fingerprint: int, schema: int, *sizes: int) -> Self:
@@ -58,6 +59,7 @@ class Status:
     model: LoadedModel | None = None
     live_version: int = 0
     alerts_queued: int = 0
+    mirror_queued: int = 0
     clock_hz: int | None = None
     dram: Dram | None = None
     engines: dict[str, dict[str, int]] = field(default_factory=dict)

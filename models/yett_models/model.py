@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from yett_models.codes import MAX_RECORD_CODES, Codes, Floats
 from yett_models.errors import ModelError
+from yett_models.exemplars import Exemplars
 from yett_models.schema import Schema
 from yett_models.verdicts import Verdicts
 
@@ -29,6 +31,13 @@ class Parameters(Protocol):
     @property
     def detail_words(self) -> int:
         """The words that follow a verdict's first."""
+
+    @property
+    def choices(self) -> int:
+        """How many forests a request may choose among. Other engines have one choice."""
+
+    def choose(self, forest: int) -> Self:
+        """The same bank, judging as it does for a request that names this forest."""
 
     def judge(self, records: Codes) -> Verdicts:
         """Run the integer reference."""
@@ -52,10 +61,19 @@ class Parameters(Protocol):
     def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self: ...
 
 
+class OneChoice:
+    """For the parameters of an engine whose bank holds one thing."""
+
+    choices: ClassVar[int] = 1
+
+    def choose(self, forest: int) -> Self:
+        return self
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     """`classes` names the verdicts. `label` and `benign` say how the training table marked its
-    rows, so that a test table needs no flags."""
+    rows, so that a test table needs no flags. `exemplars` never reach a device."""
 
     schema: Schema
     parameters: Parameters
@@ -63,6 +81,7 @@ class Model:
     label: str | None = None
     benign: tuple[str, ...] = ()
     provenance: dict[str, Any] = field(default_factory=dict)
+    exemplars: Exemplars | None = None
 
     def __post_init__(self) -> None:
         if not 0 < len(self.schema) <= MAX_RECORD_CODES:
@@ -72,6 +91,8 @@ class Model:
         if len(self.classes) != len(self.parameters.attacks):
             raise ModelError(f"the model needs names for {len(self.parameters.attacks)} classes")
         self.parameters.check(self.schema)
+        if self.exemplars is not None:
+            self.exemplars.check(len(self.schema), len(self.classes))
 
     @property
     def engine(self) -> str:
@@ -92,12 +113,23 @@ class Model:
         settings, tensors = self.parameters.pack()
         return int.from_bytes(digest([self.engine, self.schema.to_json(), settings], tensors)[:8])
 
+    def choose(self, forest: int) -> "Model":
+        """The model as it judges requests that name this forest. It loads just the same."""
+        check_choice(forest, self.parameters.choices)
+        return replace(self, parameters=self.parameters.choose(forest))
+
     def judge(self, records: Codes) -> Verdicts:
         return self.parameters.judge(records)
 
     def float_classes(self, values: Floats) -> NDArray[np.uint8]:
         """As a verdict's `class_index`, with nothing rounded, clamped or saturated."""
         return self.parameters.float_classes(self.schema, values)
+
+
+def check_choice(forest: int, choices: int) -> None:
+    if not (isinstance(forest, Integral) and 0 <= forest < choices):
+        held = f"forests 0 to {choices - 1}" if choices > 1 else "no forests to choose among"
+        raise ModelError(f"there is no forest {forest!r}; the model has {held}")
 
 
 def digest(description: object, tensors: Tensors) -> bytes:

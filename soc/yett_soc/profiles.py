@@ -23,6 +23,7 @@ class Profile:
     slots: int = 4
     slot_words: int = 2048
     dram: bool = False
+    mirror_words: int = 16384
 
     def capacity_for(self, model: Model) -> Capacity:
         """The engine that holds the model, or `ModelError` with the limit that it exceeds."""

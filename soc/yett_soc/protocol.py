@@ -121,6 +121,10 @@ COMMIT = np.dtype([("keep", U32)])
 DETECT = np.dtype([("schema", U32), ("records", U32)])
 ALERTS = np.dtype([("first", U32), ("limit", U32)])
 ALERT = np.dtype([("record", U64), ("version", U32), ("verdict", U32)])
+# The mirror queue is a run of words. Each entry is this, and then its record.
+MIRRORED = np.dtype(
+    [("position", U64), ("version", U32), ("verdict", U32), ("reasons", "<u2"), ("features", "<u2")]
+)
 # The checksum is the CRC-32 of each beat's two words, added.
 SET = np.dtype([("fingerprint", U64), ("schema", U32), ("records", U32), ("checksum", U32)])
 FETCH = np.dtype([("first_burst", U32), ("bursts", U32)])
@@ -207,6 +211,11 @@ STRUCTS = {
 
 # One Etherbone record reads 255 words, which must hold a reply and its slot's state.
 MAX_REPLY_WORDS = 255 - TRAILER_WORDS - 1
+
+
+def mirrored_words(features: int) -> int:
+    return MIRRORED.itemsize // 4 + -(-features // 2)
+
 
 MAP_HASH = zlib.crc32(
     repr(

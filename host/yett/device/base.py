@@ -12,7 +12,8 @@ from yett.status import Alert, LoadedModel, Status
 from yett.timing import Replay
 from yett_models.codes import Codes
 from yett_models.errors import DataError, DeviceError, YettError
-from yett_models.model import Model
+from yett_models.mirroring import EMPTY_BUCKET, Bucket, Mirrored, Mirroring
+from yett_models.model import Model, check_choice
 from yett_models.verdicts import Verdicts
 from yett_soc.protocol import MAX_PASSES
 
@@ -26,10 +27,13 @@ class Device(ABC):
     _live: LoadedModel | None = None
     _kept: LoadedModel | None = None
 
-    def load(self, model: Model) -> int:
-        """Make a model live, for the device to keep. Returns its version."""
-        self._take_hold(model)
-        return self._install(model, keep=True)
+    def load(self, model: Model, mirroring: Mirroring | None = None) -> int:
+        """Make a model live, for the device to keep, and with it the rules for what the device
+        mirrors. They swap as one. Returns their version."""
+        if mirroring:
+            mirroring.check(model)
+        self._take_hold(model, mirroring)
+        return self._install(model, mirroring, keep=True)
 
     def use(self, model: Model, *, replace: bool = False) -> int:
         """Make a model live for this connection alone. Returns its version."""
@@ -46,26 +50,35 @@ class Device(ABC):
         # Taking hold can cut off an idle host, so a refusal comes first. The kept model may still
         # change up to that moment.
         refuse_to_displace(self.status().model)
-        self._take_hold(model)
+        self._take_hold(model, None)
         refuse_to_displace(self._kept)
         if self._live and self._live.fingerprint == wanted:
             return self._live.version
-        return self._install(model, keep=False)
+        return self._install(model, None, keep=False)
 
     @abstractmethod
     def release(self) -> None:
         """Give up a model that was only in use, and let the kept one run again."""
 
-    def detect(self, records: Codes) -> Verdicts:
+    def detect(self, records: Codes, *, forest: int = 0) -> Verdicts:
         """Judge records, one per row, as `Schema.encode` makes them."""
-        return Verdicts.join(list(self.stream([records])))
+        return Verdicts.join(list(self.stream([records], forest=forest)))
 
     @abstractmethod
     def stream(
-        self, chunks: Iterable[Codes], progress: Progress | None = None
+        self, chunks: Iterable[Codes], progress: Progress | None = None, *, forest: int = 0
     ) -> Iterator[Verdicts]:
         """The verdicts of each chunk, in order. It may read ahead. `progress` is given the number
-        of records newly judged. A model with the same schema may be loaded at any time."""
+        of records newly judged. A model with the same schema may be loaded at any time.
+        `forest` chooses among those of a model that has several."""
+
+    @abstractmethod
+    def start_mirroring(self, bucket: Bucket = EMPTY_BUCKET) -> None:
+        """Empty the mirror queue, and set the token bucket. Swaps leave both as they are."""
+
+    @abstractmethod
+    def mirrored(self) -> tuple[Mirrored, Bucket]:
+        """Take the queued records, oldest first, and tell where the bucket now stands."""
 
     def room(self, model: Model) -> int | None:
         """The most records of a model's that `upload` takes, or None if there is no limit."""
@@ -114,11 +127,11 @@ class Device(ABC):
     def close(self) -> None: ...
 
     @abstractmethod
-    def _take_hold(self, model: Model) -> None:
+    def _take_hold(self, model: Model, mirroring: Mirroring | None) -> None:
         """Check that the model fits, then become the device's one host."""
 
     @abstractmethod
-    def _install(self, model: Model, *, keep: bool) -> int: ...
+    def _install(self, model: Model, mirroring: Mirroring | None, *, keep: bool) -> int: ...
 
     @abstractmethod
     def _attend(self) -> None:
@@ -147,7 +160,9 @@ class Device(ABC):
             raise DeviceError(f"{self.name} has no model; load one first")
         return self._live
 
-    def _checked(self, chunks: Iterable[Codes]) -> Iterator[tuple[Codes, LoadedModel]]:
+    def _checked(
+        self, chunks: Iterable[Codes], forest: int = 0
+    ) -> Iterator[tuple[Codes, LoadedModel]]:
         """Each chunk, with the model that is live when it comes."""
         schema = None
         for chunk in chunks:
@@ -155,6 +170,7 @@ class Device(ABC):
             schema = schema or live.schema
             if live.schema != schema:
                 raise DeviceError("a model with another schema was loaded; start a new stream")
+            check_choice(forest, live.forests)
             if records.dtype != np.uint16 or records.shape[1:] != (live.features,):
                 raise DataError(
                     f"records must be rows of {live.features} 16-bit codes, as the model's "
@@ -181,4 +197,5 @@ def describe(model: Model, version: int) -> LoadedModel:
         model.schema.hash,
         len(model.schema),
         model.verdict_words,
+        model.parameters.choices,
     )

@@ -15,12 +15,14 @@ from yett_soc.profiles import quickest_profile
 from yett_soc.protocol import BAUD, ETHERBONE_PORT
 
 
-def connect(name: str = "sim", *, model: Model | None = None, dram: bool = False) -> Device:
+def connect(
+    name: str = "sim", *, model: Model | None = None, dram: bool = False, novelty: bool = False
+) -> Device:
     """Connect to `sim`, `sim+uart`, `reference`, `udp://HOST:PORT` or `serial://PATH[?baud=N]`.
 
     The first two start a simulator, which ends with the connection. Given the `model` that it is
-    for, it is the smallest that holds it. It has DRAM, for replay, only if `dram` asks for it.
-    Nothing is loaded yet.
+    for, it is the smallest that holds it. It has DRAM, for replay, only if `dram` asks for it,
+    and the kNN engine beside the model's if `novelty` does. Nothing is loaded yet.
     """
     if name == "reference":
         return ReferenceDevice()
@@ -29,7 +31,9 @@ def connect(name: str = "sim", *, model: Model | None = None, dram: bool = False
         if name in ("sim", "sim+uart"):
             from yett.simulator import Simulator
 
-            simulator = resources.enter_context(Simulator(quickest_profile(model, dram=dram)))
+            simulator = resources.enter_context(
+                Simulator(quickest_profile(None if novelty else model, dram=dram))
+            )
             address = simulator.udp if name == "sim" else simulator.serial
         link = open_link(address)
         resources.callback(link.close)

@@ -20,6 +20,7 @@ from yett_gateware.engines import CAPACITIES
 from yett_gateware.image import pack_pairs
 from yett_models.codes import Codes
 from yett_models.errors import DeviceError
+from yett_models.mirroring import EMPTY_BUCKET, Bucket, Mirrored, Mirroring
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts, unpack_verdicts
 from yett_soc import protocol
@@ -58,7 +59,7 @@ class Driver(Device):
             },
         )
 
-    def _take_hold(self, model: Model) -> None:
+    def _take_hold(self, model: Model, mirroring: Mirroring | None) -> None:
         self._profile.capacity_for(model)
         # After a reset or a takeover, only naming a model again makes it safe to go on.
         if self._session:
@@ -67,7 +68,7 @@ class Driver(Device):
             self._session = None
         self._open()
 
-    def _install(self, model: Model, *, keep: bool) -> int:
+    def _install(self, model: Model, mirroring: Mirroring | None, *, keep: bool) -> int:
         capacity = self._profile.capacity_for(model)
         image = capacity.image(model)
         identity = (
@@ -93,7 +94,7 @@ class Driver(Device):
         return self._live.version
 
     def stream(
-        self, chunks: Iterable[Codes], progress: Progress | None = None
+        self, chunks: Iterable[Codes], progress: Progress | None = None, *, forest: int = 0
     ) -> Iterator[Verdicts]:
         session = self._open()
         # Each batch, with the words in its verdicts. None marks the end of a chunk.
@@ -129,6 +130,12 @@ class Driver(Device):
                 yield from collect(wait=False)
             calls.append((None, live.verdict_words))
         yield from collect(wait=True)
+
+    def start_mirroring(self, bucket: Bucket = EMPTY_BUCKET) -> None:
+        raise DeviceError(f"{self.name} cannot mirror")
+
+    def mirrored(self) -> tuple[Mirrored, Bucket]:
+        raise DeviceError(f"{self.name} cannot mirror")
 
     def _attend(self) -> None:
         self._working_dram()
@@ -208,4 +215,6 @@ def _kept_model(report: Report) -> LoadedModel | None:
     fingerprint, engine, features, schema, words = report.status["kept"].item()
     if not version:
         return None
-    return LoadedModel.of(version, CAPACITIES[engine].engine, fingerprint, schema, features, words)
+    return LoadedModel.of(
+        version, CAPACITIES[engine].engine, fingerprint, schema, features, words, 1
+    )

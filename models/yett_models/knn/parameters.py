@@ -11,7 +11,7 @@ from yett_models.errors import ModelError
 from yett_models.knn.floating import Axis, Space
 from yett_models.knn.integer import IntegerKnn, Scaling, Widths
 from yett_models.knn.neighbours import Neighbours, detail_words
-from yett_models.model import Model, Tensors
+from yett_models.model import Model, OneChoice, Tensors
 from yett_models.schema import Schema
 from yett_models.verdicts import Verdicts
 
@@ -20,7 +20,7 @@ _TENSORS = ("references", "classes", "attacks")
 
 
 @dataclass(frozen=True, eq=False)
-class KnnParameters:
+class KnnParameters(OneChoice):
     """`unit` is what one step of a coordinate is worth in the float model, which has the `space`
     and the references' `points` in it. `rows` has each reference's training row, counted from 0."""
 

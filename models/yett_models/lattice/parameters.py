@@ -10,7 +10,7 @@ from yett_models.codes import Codes, Floats
 from yett_models.errors import ModelError
 from yett_models.lattice.floating import Calibrator, FloatLattice
 from yett_models.lattice.integer import IntegerLattice
-from yett_models.model import Tensors
+from yett_models.model import OneChoice, Tensors
 from yett_models.schema import Schema
 from yett_models.verdicts import Verdicts
 
@@ -18,7 +18,7 @@ _INTEGER_TENSORS = ("column", "shift", "base", "last", "table", "vertices", "por
 
 
 @dataclass(frozen=True, eq=False)
-class LatticeParameters:
+class LatticeParameters(OneChoice):
     """`unit` is what one step of the integer score is worth in the float model."""
 
     floating: FloatLattice

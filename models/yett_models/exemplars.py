@@ -1,0 +1,42 @@
+"""Labelled records that stand for all that a model has learnt, so that it can learn more."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yett_models.checks import require_integers
+from yett_models.codes import CODE_BITS, Codes, Floats
+from yett_models.errors import ModelError
+
+
+@dataclass(frozen=True, eq=False)
+class Exemplars:
+    """`target` is a place in the model's classes, and `weight` the rows that each stands for."""
+
+    records: Codes
+    target: NDArray[np.int32]
+    weight: Floats
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def check(self, features: int, classes: int) -> None:
+        count = self.target.size
+        require_integers("the exemplars", self.records, (count, features), 0, (1 << CODE_BITS) - 1)
+        require_integers("the exemplars' classes", self.target, (count,), 0, classes - 1)
+        if self.weight.shape != (count,) or not np.all((self.weight > 0) & (self.weight < np.inf)):
+            raise ModelError("each exemplar needs a positive weight")
+
+    def thinned(self, size: int, seed: int) -> Self:
+        """At most `size` of them. The largest classes give way first, and keep their weight."""
+        if len(self) <= size:
+            return self
+        order = np.random.default_rng(seed).permutation(len(self))
+        order = order[np.argsort(self.target[order], kind="stable")]
+        rank = np.arange(len(order)) - np.searchsorted(self.target[order], self.target[order])
+        kept = np.sort(order[np.argsort(rank, kind="stable")[:size]])
+        target, weight = self.target[kept], self.weight[kept]
+        gain = np.bincount(self.target, self.weight)[target] / np.bincount(target, weight)[target]
+        return type(self)(self.records[kept], target, weight * gain)

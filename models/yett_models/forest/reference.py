@@ -1,0 +1,77 @@
+"""The integer reference of the forest engine. The gateware equals it bit for bit.
+
+A verdict's score is the winner's lead over the next known class, or its sum if there is no other.
+Its details are the sums, a signed word for each class.
+"""
+
+from functools import partial
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from yett_models.codes import CODE_BITS, MISSING, Codes
+from yett_models.errors import DataError
+from yett_models.forest.integer import IntegerForest
+from yett_models.forest.shape import Indices
+from yett_models.threads import map_rows
+from yett_models.verdicts import Verdicts
+
+_WALKS_PER_THREAD = 1 << 16
+# A tree takes this many rows in turn, so that both stay in the cache.
+_BLOCK = 256
+
+
+def judge(forest: IntegerForest, attacks: NDArray[np.bool_], records: Codes) -> Verdicts:
+    """Classify records, one per row."""
+    totals = sums(forest, records)
+    winner, lead = _decide(totals, np.flatnonzero(forest.known))
+    return Verdicts.of(lead, attacks[winner], winner, totals.view(np.uint32))
+
+
+def sums(forest: IntegerForest, records: Codes) -> NDArray[np.int32]:
+    """A row for each record, with a column for each class."""
+    if records.ndim != 2 or records.shape[1] <= forest.column.max():
+        raise DataError(f"records need at least {forest.column.max() + 1} codes each")
+    shape = forest.shape
+    tests = forest.missing_right.astype(np.int32) << CODE_BITS | forest.threshold
+    nodes = np.column_stack([forest.column, tests, shape.right]).astype(np.int32)
+    job = partial(_sums, nodes, shape.roots, forest.scores, forest.base)
+    per_thread = max(_WALKS_PER_THREAD // len(shape.roots), 1)
+    return map_rows(job, np.ascontiguousarray(records, np.uint16), per_thread)
+
+
+@njit(cache=True, nogil=True)
+def _sums(
+    nodes: Indices, roots: Indices, scores: NDArray[np.int16], base: Indices, records: Codes
+) -> NDArray[np.int32]:
+    totals = np.empty((len(records), len(base)), np.int32)
+    totals[:] = base
+    for start in range(0, len(records), _BLOCK):
+        for root in roots:
+            for row in range(start, min(start + _BLOCK, len(records))):
+                node = root
+                while nodes[node, 0] >= 0:
+                    code, test = records[row, nodes[node, 0]], nodes[node, 1]
+                    right = test >> CODE_BITS != 0 if code == MISSING else code > np.uint16(test)
+                    node = nodes[node, 2] if right else node + 1
+                leaf = nodes[node, 2]
+                for each in range(len(base)):
+                    totals[row, each] += scores[leaf, each]
+    return totals
+
+
+@njit(cache=True, nogil=True)
+def _decide(totals: Indices, known: NDArray[np.intp]) -> tuple[NDArray[np.uint8], Indices]:
+    winner, lead = np.empty(len(totals), np.uint8), np.empty(len(totals), np.int32)
+    for row in range(len(totals)):
+        best = known[0]
+        second = totals[row, known[1]] if len(known) > 1 else 0
+        for place in range(1, len(known)):
+            total = totals[row, known[place]]
+            if total > totals[row, best]:
+                best, second = known[place], totals[row, best]
+            else:
+                second = max(second, total)
+        winner[row], lead[row] = best, totals[row, best] - second
+    return winner, lead
