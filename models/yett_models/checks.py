@@ -1,6 +1,6 @@
 """Range checks on a model's parameters and on a trainer's options."""
 
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -27,3 +27,8 @@ def make_numbers_plain(options: object) -> None:
 def require_whole(name: str, value: int, low: int, high: int) -> None:
     if not (isinstance(value, Integral) and low <= value <= high):
         raise ModelError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+
+
+def require_share(name: str, value: float, high: float) -> None:
+    if not (isinstance(value, Real) and 0 <= value <= high):
+        raise ModelError(f"{name} must be from 0 to {high}, not {value!r}")

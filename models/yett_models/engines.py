@@ -70,6 +70,15 @@ ENGINES = {
         fixed={"validation": 0},
         short_cut="yett_models.knn.training:trainer_for",
     ),
+    "forest": Engine(
+        "a forest of decision trees",
+        parameters="yett_models.forest.parameters:ForestParameters",
+        options="yett_models.forest.options:ForestOptions",
+        trainer="yett_models.forest.training:train_forest",
+        names_classes=True,
+        grid={"trees": [8, 16, 32, 64], "nodes": [1024, 4096, 16384]},
+        fixed={"validation": 0, "exemplars": 0},
+    ),
 }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import yett
 from yett.cli.engines import engine
+from yett.cli.engines.forest import exemplar_lines
 from yett.cli.parser import Parser, add_command, add_labels, runs
 from yett.cli.text import Report, Result, cell, percent, table
 from yett.cli.training import add_training, read_training, train, training_options
@@ -54,6 +55,7 @@ def lines(result: Result) -> Iterator[str]:
     """An engine's provenance has whichever of these parts apply to it."""
     data, features = result["data"], result["features"]
     yield wrote(result)
+    yield from exemplar_lines(result["structure"])
     benign = benign_text(result["benign"])
     yield f"labels from {result['label']}: {len(data['classes'])} classes; benign: {benign}"
     for name, reason in data["left_out"].items():

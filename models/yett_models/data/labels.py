@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from yett_models.data.spelling import category_key, quote
 from yett_models.errors import DataError
 
@@ -36,6 +39,18 @@ def check_benign(named: Sequence[str], classes: Sequence[str], label: str | None
             listed = ", ".join(map(quote, classes[:12])) + ", ..." * (len(classes) > 12)
             found = f"column {quote(label)} holds {listed}" if label else "there is no label column"
             raise DataError(f"no row has the label {quote(name)}, which --benign names; {found}")
+
+
+def check_benign_among(classes: Sequence[str], named: Sequence[str]) -> None:
+    for name in named:
+        if not benign_classes(classes, [name]):
+            listed = ", ".join(map(quote, classes[:12])) + ", ..." * (len(classes) > 12)
+            raise DataError(f"--benign names {quote(name)}, and the classes are {listed}")
+
+
+def attack_flags(classes: Sequence[str], benign: Sequence[str]) -> NDArray[np.bool_]:
+    """With no benign class, nothing is an attack."""
+    return np.array([bool(benign) and name not in benign for name in classes])
 
 
 def class_order(name: str) -> tuple[bool, int, str]:

@@ -1,7 +1,6 @@
-"""How well a trial fit does on rows held back from it, and what prototypes and integers cost."""
+"""What prototypes cost: the answers of a model that holds every row."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,50 +9,7 @@ from yett_models.dataset import Dataset
 from yett_models.knn.integer import MAX_REFERENCES
 from yett_models.knn.parameters import KnnParameters
 from yett_models.knn.reference import coordinates, nearest, vote
-from yett_models.knn.rows import Copies, ranks_within
-from yett_models.thresholds import detection_figures
-
-# Each is compared with every training row, so a limit keeps the time linear.
-MAX_HELD_ROWS = 10_000
-
-
-def held_back(dataset: Dataset, share: float, seed: int) -> NDArray[np.bool_]:
-    """That share of each class, and never its last row."""
-    share = min(share, MAX_HELD_ROWS / len(dataset))
-    order = np.random.default_rng(seed).permutation(len(dataset))
-    target, counts = dataset.target[order], np.bincount(dataset.target)
-    held = np.empty(len(dataset), np.bool_)
-    held[order] = ranks_within(target) < np.minimum(np.rint(counts * share), counts - 1)[target]
-    return held
-
-
-def assess(parameters: KnnParameters, fitted: Dataset, held: Dataset) -> dict[str, Any]:
-    """The entries of the provenance that give measured figures."""
-    called = parameters.judge(held.records).class_index
-    floating = parameters.float_classes(held.schema, held.values)
-    figures = class_figures(called, held)
-    result = {
-        "validation": {"rows": len(held), **figures},
-        "quantisation": {
-            "agreement": float(np.mean(called == floating)),
-            "float_accuracy": float(np.mean(floating == held.target)),
-            "integer_accuracy": figures["class_accuracy"],
-        },
-    }
-    if len(parameters.rows) < len(fitted):
-        result["all_rows"] = class_figures(classes_by_all_rows(parameters, fitted, held), held)
-    return result
-
-
-def class_figures(called: NDArray[np.integer], truth: Dataset) -> dict[str, float]:
-    """`balanced_accuracy` is the mean over the classes. Given benign and attack rows, `accuracy`,
-    `recall` and `false_positive_rate` are about telling those apart."""
-    right, counts = called == truth.target, np.bincount(truth.target)
-    recalls = np.bincount(truth.target, right)[counts > 0] / counts[counts > 0]
-    figures = {"class_accuracy": float(right.mean()), "balanced_accuracy": float(recalls.mean())}
-    if 0 < truth.attack.sum() < len(truth):
-        figures |= detection_figures(~np.isin(truth.classes, truth.benign)[called], truth.attack)
-    return figures
+from yett_models.rows import Copies, ranks_within
 
 
 def classes_by_all_rows(

@@ -15,7 +15,7 @@ from yett_models.codes import (
 from yett_models.knn.floating import Axis
 from yett_models.knn.integer import MAX_DIMENSIONS, Scale
 from yett_models.knn.options import ScalingRule
-from yett_models.knn.rows import entropy
+from yett_models.rows import entropy
 from yett_models.schema import Feature
 
 # Two categories differ in two dimensions, and so lie as far apart as the ends of a number's range.

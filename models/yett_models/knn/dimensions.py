@@ -8,7 +8,7 @@ from yett_models.dataset import Dataset
 from yett_models.knn.axes import column_axes
 from yett_models.knn.floating import FILLED, Axis, Space
 from yett_models.knn.options import KnnOptions
-from yett_models.knn.rows import Copies, entropy, ranks_within
+from yett_models.rows import Copies, entropy, ranks_within
 
 _SAMPLE_ROWS = 8192
 _BINS = 16

@@ -1,13 +1,11 @@
 """Putting rows into a space as references. Training, importing and updating all end here."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from yett_models.data.labels import benign_classes
-from yett_models.data.spelling import quote
+from yett_models.data.labels import attack_flags
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
 from yett_models.knn.floating import Space
@@ -17,7 +15,7 @@ from yett_models.knn.parameters import KnnParameters
 from yett_models.knn.prototypes import choose_prototypes
 from yett_models.knn.quantise import choose_shift, quantise_space
 from yett_models.knn.reference import coordinates
-from yett_models.knn.rows import Rows
+from yett_models.rows import Rows
 from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 
@@ -63,15 +61,3 @@ def check_sizes(rows: int, classes: int, neighbours: int) -> None:
             f"K is {neighbours}, and there would be only {rows} reference{'s' * (rows > 1)}; "
             "lower --neighbours, or give more rows"
         )
-
-
-def check_benign(classes: Sequence[str], named: Sequence[str]) -> None:
-    for name in named:
-        if not benign_classes(classes, [name]):
-            listed = ", ".join(map(quote, classes[:12])) + ", ..." * (len(classes) > 12)
-            raise DataError(f"--benign names {quote(name)}, and the classes are {listed}")
-
-
-def attack_flags(classes: Sequence[str], benign: Sequence[str]) -> NDArray[np.bool_]:
-    """With no benign class, nothing is an attack."""
-    return np.array([bool(benign) and name not in benign for name in classes])

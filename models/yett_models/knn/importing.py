@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from yett_models.codes import Floats
-from yett_models.data.labels import benign_classes
+from yett_models.data.labels import benign_classes, check_benign_among
 from yett_models.data.matching import match_columns
 from yett_models.data.roles import find_label, guess_label
 from yett_models.data.scales import fit_feature
@@ -18,7 +18,7 @@ from yett_models.data.unlabelled import read_values, unnamed_inputs
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.knn.axes import linear_axis
-from yett_models.knn.fitting import check_benign, check_sizes, fit_references
+from yett_models.knn.fitting import check_sizes, fit_references
 from yett_models.knn.floating import Space
 from yett_models.knn.importing_original import Original
 from yett_models.knn.integer import MAX_DIMENSIONS, Widths
@@ -131,7 +131,7 @@ def _dataset(
         label = _label(data, names, label)
     classes = tuple(map(str, original.labels))
     benign = name_list(benign)
-    check_benign(classes, benign)
+    check_benign_among(classes, benign)
     schema = Schema(tuple(map(fit_feature, names, original.values.T)))
     harmless = benign_classes(classes, benign)
     return Dataset(schema, original.values, original.target, classes, harmless, label)

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Literal, get_args
 
 import numpy as np
 
-from yett_models.checks import MAX_SEED, make_numbers_plain, require_whole
+from yett_models.checks import MAX_SEED, make_numbers_plain, require_share, require_whole
 from yett_models.errors import ModelError
 from yett_models.knn.integer import (
     MAX_DIMENSIONS,
@@ -54,8 +53,7 @@ class KnnOptions:
         if self.scaling not in SCALING_RULES:
             choices = ", ".join(SCALING_RULES)
             raise ModelError(f"scaling must be one of {choices}, not {self.scaling!r}")
-        if not (isinstance(self.validation, Real) and 0 <= self.validation <= 0.5):
-            raise ModelError(f"validation must be from 0 to 0.5, not {self.validation!r}")
+        require_share("validation", self.validation, 0.5)
         if not (isinstance(self.widths, Sequence | np.ndarray) and len(self.widths) == 3):
             raise ModelError(f"widths must be three numbers such as 8, 16, 16, not {self.widths!r}")
         Widths(*self.widths).check()

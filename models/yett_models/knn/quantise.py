@@ -22,7 +22,7 @@ from yett_models.knn.integer import (
     Widths,
 )
 from yett_models.knn.reference import nearest
-from yett_models.knn.rows import Copies
+from yett_models.rows import Copies
 from yett_models.schema import Feature, Schema
 
 _MOST_BIAS = 1 << BIAS_BITS - 3

@@ -6,8 +6,9 @@ from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
+from yett_models.assessment import assess, class_figures, held_back
 from yett_models.dataset import Dataset
-from yett_models.knn.assessment import assess, held_back
+from yett_models.knn.assessment import classes_by_all_rows
 from yett_models.knn.dimensions import fit_space
 from yett_models.knn.fitting import check_sizes, fit_references
 from yett_models.knn.floating import Axis, Space
@@ -69,7 +70,10 @@ def _trial(dataset: Dataset, options: KnnOptions) -> dict[str, Any]:
         return {}
     fitted = dataset.take(~held)
     space, asked = fit_space(fitted, options)[0], dataset.take(held)
-    report = assess(fit_references(fitted, space, options), fitted, asked)
+    parameters = fit_references(fitted, space, options)
+    report = assess(parameters, asked)
+    if len(parameters.rows) < len(fitted):
+        report["all_rows"] = class_figures(classes_by_all_rows(parameters, fitted, asked), asked)
     right = report["validation"]["class_accuracy"]
     loss = report.get("all_rows", report["validation"])["class_accuracy"] - right
     # A vote needs a majority of K references in every place, and few cannot cover as much.

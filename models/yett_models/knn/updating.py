@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from yett_models.data.labels import benign_classes
+from yett_models.data.labels import attack_flags, benign_classes, check_benign_among
 from yett_models.data.spelling import category_key, name_list
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError, ModelError
-from yett_models.knn.fitting import attack_flags, check_benign, check_sizes, hold
+from yett_models.knn.fitting import check_sizes, hold
 from yett_models.knn.integer import Coordinates, IntegerKnn
 from yett_models.knn.options import KnnOptions
 from yett_models.knn.parameters import knn_parameters
 from yett_models.knn.prototypes import choose_prototypes
 from yett_models.knn.reference import coordinates
-from yett_models.knn.rows import Rows
 from yett_models.model import Model
+from yett_models.rows import Rows
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ def _merged(known: tuple[str, ...], dataset: Dataset) -> tuple[tuple[str, ...], 
 
 
 def _harmless(model: Model, names: tuple[str, ...], named: Sequence[str]) -> tuple[str, ...]:
-    check_benign(names, named)
+    check_benign_among(names, named)
     usual = set(benign_classes(names)) - set(model.classes)
     harmless = {*model.benign, *(benign_classes(names, named) if named else usual)}
     return tuple(name for name in names if name in harmless)
