@@ -1,41 +1,31 @@
 """`yett inspect`."""
 
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
-from pathlib import Path
 
 import yett
 from yett.cli.engines import engine
-from yett.cli.parser import Parser, runs
+from yett.cli.parser import Parser, picture, runs
 from yett.cli.text import Report, Result, cell, fields, table
 from yett.outputs import check_output
-from yett_models.files import atomic_write
+from yett.pictures import write_picture
 
-_PICTURES = (".png", ".svg", ".pdf")
 _CATEGORIES_SHOWN = 6
 
 
 def configure(parser: Parser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a .yett file")
     parser.add_argument(
-        "--plot", metavar="FILE", type=_picture, help="draw the model in a .png, .svg or .pdf file"
+        "--plot", metavar="FILE", type=picture, help="draw the model in a .png, .svg or .pdf file"
     )
     runs(parser, run, "yett inspect kdd.yett --plot kdd.pdf")
-
-
-def _picture(text: str) -> str:
-    if Path(text).suffix.lower() not in _PICTURES:
-        raise ArgumentTypeError(f"{text!r} must end in one of {', '.join(_PICTURES)}")
-    return text
 
 
 def run(arguments: Namespace, report: Report) -> None:
     model = yett.load_model(arguments.model)
     if arguments.plot:
         check_output(arguments.plot, [arguments.model])
-        with atomic_write(arguments.plot) as file:
-            kind = Path(arguments.plot).suffix[1:].lower()
-            engine(model.engine).plot(model).savefig(file, format=kind)
+        write_picture(engine(model.engine).plot(model), arguments.plot)
     result = {
         "model": arguments.model,
         "engine": model.engine,

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 import yett
 from yett.cli.text import Report
 from yett.environment import default_device, named_device
+from yett.pictures import picture_format
 from yett_models.errors import YettError
 
 COMMANDS = {
@@ -134,6 +135,14 @@ def add_labels(parser: Parser) -> None:
 def names(text: str) -> list[str]:
     """A comma-separated list."""
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def picture(text: str) -> str:
+    try:
+        picture_format(text)
+    except YettError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return text
 
 
 def whole_number(low: int, high: int) -> Callable[[str], int]:

@@ -1,24 +1,23 @@
 """`yett sweep ENGINE`."""
 
 import time
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
-from yett.cli.parser import Parser, UsageError, add_command, add_labels, runs, whole_number
+from yett.cli.parser import Parser, UsageError, add_command, add_labels, picture, runs, whole_number
 from yett.cli.sweep_grid import add_grid, given_grid
 from yett.cli.terminal import progress
 from yett.cli.text import Report, Result, percent, table
 from yett.cli.training import add_columns
 from yett.outputs import check_output
 from yett.sweeps.grid import grid_settings, setting_name, spelt
-from yett.sweeps.result import picture_format
 from yett.sweeps.validation import MAX_FOLDS, MAX_JOBS, MAX_REPEATS, RareClasses, sweep
 from yett_models.checks import MAX_SEED
 from yett_models.engines import ENGINES
-from yett_models.errors import ModelError, YettError
+from yett_models.errors import ModelError
 
 _PASSED_ON = "folds repeats seed rare_classes sample label benign drop keep jobs scheduler"
 _SETTLING_SECONDS = 10
@@ -41,7 +40,7 @@ def _add_data(parser: Parser) -> None:
     parser.add_argument("data", metavar="DATA", nargs="+", help="tables with a label column")
     parser.add_argument("-o", "--output", metavar="OUT.csv", help="also write the table here")
     parser.add_argument(
-        "--plot", metavar="FILE", type=_picture, help="draw a chart in a .png, .svg or .pdf file"
+        "--plot", metavar="FILE", type=picture, help="draw a chart in a .png, .svg or .pdf file"
     )
     add_labels(parser)
     add_columns(parser)
@@ -85,14 +84,6 @@ def _add_workers(parser: Parser) -> None:
     parser.add_argument(
         "--scheduler", metavar="ADDRESS", help="train on this Dask cluster, as in tcp://HOST:8786"
     )
-
-
-def _picture(text: str) -> str:
-    try:
-        picture_format(text)
-    except YettError as error:
-        raise ArgumentTypeError(str(error)) from error
-    return text
 
 
 def run(arguments: Namespace, report: Report) -> None:

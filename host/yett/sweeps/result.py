@@ -3,19 +3,16 @@
 import csv
 import io
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from yett.outputs import FilePath, check_output
+from yett.pictures import write_picture
 from yett.sweeps.grid import spelt
 from yett.verdict_file import as_text
-from yett_models.errors import YettError
 from yett_models.files import atomic_write
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-PICTURES = (".png", ".svg", ".pdf")
 
 
 @dataclass(frozen=True)
@@ -82,16 +79,5 @@ class Sweep:
         return draw(self)
 
     def write_chart(self, path: FilePath) -> None:
-        kind = picture_format(path)
         check_output(path, self.files)
-        with atomic_write(path) as file:
-            self.chart().savefig(file, format=kind)
-
-
-def picture_format(path: FilePath) -> str:
-    suffix = Path(path).suffix.lower()
-    if suffix not in PICTURES:
-        raise YettError(
-            f"a chart's name must end in one of {', '.join(PICTURES)}, and {path} does not"
-        )
-    return suffix[1:]
+        write_picture(self.chart(), path)
