@@ -1,0 +1,1 @@
+"""Continual learning: what a device should mirror, and a better forest from the labels."""
