@@ -17,6 +17,7 @@ MESSAGES = (
     "warning: ",
     "detecting ",
     "replaying ",
+    "learning ",
     "training ",
     "simulating ",
     "sweeping ",

@@ -1,0 +1,147 @@
+"""The loop itself: judge, take what was mirrored, teach, update, load.
+
+The learner says how long each round is, so the result depends on neither the device nor the time.
+"""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yett.device import Device
+from yett.learning.history import History
+from yett.learning.rows import Rows
+from yett.learning.totals import MIRROR_COUNTERS, Totals
+from yett_models.codes import Codes
+from yett_models.data.columns import Words
+from yett_models.errors import DataError, ModelError
+from yett_models.learning.learner import Learner
+from yett_models.learning.options import LearnOptions
+from yett_models.mirroring import EMPTY_BUCKET, Bucket, Mirrored
+from yett_models.model import Model
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class Course:
+    """All that the loop carries from one round to the next."""
+
+    learner: Learner
+    bucket: Bucket = EMPTY_BUCKET
+    totals: Totals = field(default_factory=Totals)
+    history: History = field(default_factory=History)
+
+    @property
+    def model(self) -> Model:
+        return self.learner.model
+
+    def teach(self, mirrored: Mirrored, labels: Sequence[str], *, spent: int) -> None:
+        """`spent` of the labels count against this stream's budget."""
+        self.learner.teach(mirrored, labels)
+        self.totals.labels_used += spent
+        self.history.count(self.totals.records, labels=spent)
+
+    def call_benign(self, names: Sequence[str]) -> None:
+        options = self.learner.options
+        if new := [name for name in dict.fromkeys(names) if name not in options.benign]:
+            self.learner.options = replace(options, benign=(*options.benign, *new))
+
+
+class Loop:
+    """Loads the course's model. A device that fails leaves the course whole, between two steps."""
+
+    def __init__(self, device: Device, course: Course) -> None:
+        self._device, self._course = device, course
+        self._load()
+        device.start_mirroring(course.bucket)
+        self._counters = device.status().counters
+
+    def judge(self, rows: Rows) -> Mirrored:
+        """If the rows have labels, the learner is told those of the mirrored ones, and no other."""
+        course, totals = self._course, self._course.totals
+        verdicts = self._device.detect(rows.records)
+        mirrored, bucket = self._device.mirrored()
+        before, self._counters = self._counters, self._device.status().counters
+
+        course.learner.observe(verdicts, mirrored, bucket)
+        start, course.bucket = totals.records, bucket
+        totals.records += len(rows.records)
+        course.history.reach(totals.records)
+        for name in MIRROR_COUNTERS:
+            totals.counters[name] += self._counters[name] - before[name]
+        if rows.labels is not None:
+            positions = np.arange(start, totals.records)
+            course.history.score(positions, rows.labels, verdicts.class_index, self.live.classes)
+            names = [rows.labels.cell(row) for row in mirrored.position - start]
+            if len(known := np.flatnonzero([bool(name) for name in names])):
+                course.teach(some_of(mirrored, known), [names[n] for n in known], spent=len(known))
+        return mirrored
+
+    def update(self, *, final: bool = False) -> None:
+        """Let the learner retrain, and load whatever it changes."""
+        course, totals = self._course, self._course.totals
+        update = course.learner.update(final)
+        totals.new_classes += [n for n in update.new_classes if n not in totals.new_classes]
+        totals.refusals += bool(update.refused)
+        totals.rollbacks += bool(update.rolled_back)
+        for reason in filter(None, (update.refused, update.rolled_back)):
+            log.debug("after %d records: %s", totals.records, reason)
+        if not update.swapped:
+            return
+        swaps = int(course.model.parameters is not self.live.parameters)
+        self._count(swaps)
+        try:
+            self._load()
+        except ModelError as error:  # nothing was written
+            if not (swaps and course.learner.roll_back()):
+                raise
+            log.warning("a new model was not loaded, and the old one runs on: %s", error)
+            self._count(-swaps)
+            totals.refusals += 1
+            self._load()
+
+    def _count(self, swaps: int) -> None:
+        self._course.totals.swaps += swaps
+        self._course.history.count(self._course.totals.records, swaps=swaps)
+
+    def _load(self) -> None:
+        self._device.load(self._course.model, self._course.learner.mirroring)
+        self.live = self._course.model
+
+
+def some_of(mirrored: Mirrored, rows: NDArray[np.intp]) -> Mirrored:
+    position, reasons, verdicts, records = mirrored
+    return Mirrored(position[rows], reasons[rows], verdicts.take(rows), records[rows])
+
+
+def capacity(device: Device) -> dict[str, int]:
+    """Empty for the reference, which has no limits."""
+    return device.status().engines.get("forest", {})
+
+
+def begin(model: Model, options: LearnOptions, device: Device) -> Course:
+    """With a learner whose forests the device can hold."""
+    held = capacity(device)
+    trees = min(options.trees, held.get("trees", options.trees))
+    nodes = min(options.nodes, held.get("nodes", options.nodes))
+    return Course(Learner.start(model, replace(options, trees=trees, nodes=nodes)))
+
+
+def learn_records(
+    model: Model, records: Codes, labels: Iterable[str], device: Device, options: LearnOptions
+) -> Course:
+    """Run the loop on records in memory, with no file. The result has the last `model`, the
+    `totals` and the `history`."""
+    stream = Rows(records, Words.of(labels))
+    if len(stream.labels or ()) != len(records):
+        raise DataError(f"each of the {len(records):,} records needs a label, or an empty string")
+    course = begin(model, options, device)
+    loop = Loop(device, course)
+    while (start := course.totals.records) < len(records):
+        loop.judge(stream.take(slice(start, start + course.learner.round_records)))
+        loop.update()
+    loop.update(final=True)
+    return course
