@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from yett.detection import detect
     from yett.device import connect
-    from yett.estimators import KnnClassifier, LatticeClassifier
+    from yett.estimators import ForestClassifier, KnnClassifier, LatticeClassifier
+    from yett.learning.api import learn, roll_back
     from yett.replaying import replay
     from yett.splitting import split_data
     from yett.sweeps.validation import sweep
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from yett_models.data import read_dataset
     from yett_models.data.description import describe_data
     from yett_models.errors import DataError, DeviceError, ModelError, ToolError, YettError
+    from yett_models.forest.combining import combine_forests
     from yett_models.importers import import_model
     from yett_models.knn.updating import update_references
     from yett_models.lattice.importing import import_lattice
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 __all__ = [
     "DataError",
     "DeviceError",
+    "ForestClassifier",
     "KnnClassifier",
     "LatticeClassifier",
     "Model",
@@ -33,14 +36,17 @@ __all__ = [
     "ToolError",
     "YettError",
     "build_testbed",
+    "combine_forests",
     "connect",
     "describe_data",
     "detect",
     "import_lattice",
     "import_model",
+    "learn",
     "load_model",
     "read_dataset",
     "replay",
+    "roll_back",
     "save_model",
     "split_data",
     "sweep",
@@ -50,7 +56,8 @@ __all__ = [
 _HOMES = {
     "yett.detection": ["detect"],
     "yett.device": ["connect"],
-    "yett.estimators": ["KnnClassifier", "LatticeClassifier"],
+    "yett.estimators": ["ForestClassifier", "KnnClassifier", "LatticeClassifier"],
+    "yett.learning.api": ["learn", "roll_back"],
     "yett.replaying": ["replay"],
     "yett.splitting": ["split_data"],
     "yett.sweeps.validation": ["sweep"],
@@ -58,6 +65,7 @@ _HOMES = {
     "yett_models.data": ["read_dataset"],
     "yett_models.data.description": ["describe_data"],
     "yett_models.errors": ["DataError", "DeviceError", "ModelError", "ToolError", "YettError"],
+    "yett_models.forest.combining": ["combine_forests"],
     "yett_models.importers": ["import_model"],
     "yett_models.knn.updating": ["update_references"],
     "yett_models.lattice.importing": ["import_lattice"],

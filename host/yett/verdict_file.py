@@ -61,7 +61,7 @@ class VerdictWriter:
         quoted = any(map(_NEEDS_QUOTES.search, self._classes + names))
         options = csv.WriteOptions(
             include_header=not self._rows,
-            quoting_header="none",
+            quoting_header="needed" if any(map(_NEEDS_QUOTES.search, columns)) else "none",
             quoting_style="needed" if quoted else "none",
         )
         csv.write_csv(pa.table(columns), self._file, options)
@@ -73,7 +73,7 @@ class VerdictWriter:
         details = np.zeros((len(own), parameters.detail_words), np.uint32)
         if own.any():
             details[own] = verdicts.details[own, : parameters.detail_words]
-        return parameters.explain(verdicts._replace(details=details))
+        return parameters.explain(verdicts._replace(details=details), self._model.classes)
 
     def _numbers(self, values: NDArray[Any], shown: NDArray[np.bool_] | None = None) -> pa.Array:
         if values.dtype.kind == "f":

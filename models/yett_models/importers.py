@@ -15,6 +15,8 @@ MAX_SKOPS_BYTES = 2 << 30
 
 _KERAS_SIGNATURES = (b"PK", b"\x89HDF")
 _PICKLE_SIGNATURE = b"\x80"
+# What histogram boosting holds once it has a categorical column.
+_ENCODER_TYPES = ["functools.partial", "sklearn.utils.validation.check_array"]
 
 
 class Importer(NamedTuple):
@@ -27,11 +29,12 @@ class Importer(NamedTuple):
     trusted: tuple[str, ...] = ()
 
 
-def _ends_in(estimator: str) -> Callable[[Any], bool]:
-    """Whether an object is this scikit-learn estimator, or a pipeline that ends in it."""
+def _ends_in(*estimators: str) -> Callable[[Any], bool]:
+    """Whether an object is one of these scikit-learn estimators, or a pipeline that ends in one."""
 
     def accepts(source: Any) -> bool:
-        return not isinstance(source, Path) and isinstance(_last(source), resolve_name(estimator))
+        kinds = map(resolve_name, estimators)
+        return not isinstance(source, Path) and any(isinstance(_last(source), k) for k in kinds)
 
     return accepts
 
@@ -59,13 +62,30 @@ IMPORTERS = (
             "sklearn.metrics._dist_metrics.ChebyshevDistance64",
         ),
     ),
+    Importer(
+        "a classifier made of decision trees",
+        _ends_in(
+            "sklearn.tree:DecisionTreeClassifier",
+            "sklearn.ensemble:RandomForestClassifier",
+            "sklearn.ensemble:ExtraTreesClassifier",
+            "sklearn.ensemble:GradientBoostingClassifier",
+            "sklearn.ensemble:HistGradientBoostingClassifier",
+        ),
+        "yett_models.forest.importing:import_forest",
+        # Their nodes are checked before anything walks them.
+        trusted=(
+            "sklearn.tree._tree.Tree",
+            "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        ),
+    ),
 )
 
 
 def import_model(source: Any, **options: Any) -> Model:
     """Convert a fitted scikit-learn estimator, its skops file, or a saved Keras model.
 
-    The options are those of the importer that suits it: `import_knn` or `import_lattice`.
+    The options are those of the importer that suits it: `import_forest`, `import_knn` or
+    `import_lattice`.
     """
     if not isinstance(source, str | os.PathLike):
         return _convert(source, options)
@@ -93,8 +113,13 @@ def _convert(source: Any, options: dict[str, Any]) -> Model:
 
 def _refusal(source: Any) -> str:
     if not isinstance(source, Path):
-        known = " or ".join(importer.what for importer in IMPORTERS)
-        return f"a {type(_last(source)).__name__} is not supported; Yett imports {known}"
+        name = type(_last(source)).__name__
+        if name.endswith("Regressor"):
+            return f"a {name} is not supported: it predicts a number, and a verdict has a class"
+        return (
+            f"a {name} is not supported; Yett imports TensorFlow Lattice files, and scikit-learn's "
+            "nearest neighbours, decision trees, random forests, extra trees and gradient boosting"
+        )
     if _head(source).startswith(_PICKLE_SIGNATURE):
         return "it is a pickle, and loading one can run any code; save it with skops.io.dump"
     return "it is not a Keras model, nor a scikit-learn one saved with skops.io.dump"
@@ -128,7 +153,9 @@ def _load_skops(path: Path) -> Any:
             if sum(member.file_size for member in archive.infolist()) > MAX_SKOPS_BYTES:
                 raise ModelError(f"it unpacks to more than {MAX_SKOPS_BYTES >> 30} GiB")
         if strange := sorted(set(skops.io.get_untrusted_types(file=path)) - set(trusted)):
-            raise ModelError(f"it holds types that no importer trusts: {', '.join(strange[:5])}")
+            hint = "; categorical splits use them, and do not import" * (strange == _ENCODER_TYPES)
+            listed = ", ".join(strange[:5])
+            raise ModelError(f"it holds types that no importer trusts: {listed}{hint}")
         return skops.io.load(path, trusted=trusted)
     except ModelError:
         raise

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -48,7 +49,7 @@ class Parameters(Protocol):
     def margin(self, score: NDArray[Any]) -> Floats:
         """Integer scores in the float model's units, with any threshold at zero."""
 
-    def explain(self, verdicts: Verdicts) -> dict[str, NDArray[Any]]:
+    def explain(self, verdicts: Verdicts, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
         """The verdicts' details, as named columns."""
 
     def check(self, schema: Schema) -> None:

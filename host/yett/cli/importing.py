@@ -6,11 +6,13 @@ from collections.abc import Iterator
 
 import yett
 from yett.cli.engines import engine
+from yett.cli.engines.forest import exemplar_lines
 from yett.cli.engines.knn import widths
 from yett.cli.parser import Parser, add_labels, names, runs
 from yett.cli.text import Report, Result, percent
 from yett.cli.train import quantisation_lines, wrote
 from yett.outputs import check_output
+from yett_models.forest.options import ForestOptions
 from yett_models.knn.options import KnnOptions
 
 
@@ -26,7 +28,7 @@ def configure(parser: Parser) -> None:
         metavar="DATA",
         action="append",
         default=[],
-        help="typical rows, to measure agreement and fit a lattice's tables; may be repeated",
+        help="typical rows, to measure agreement and fit the integers; may be repeated",
     )
     parser.add_argument(
         "--threshold",
@@ -62,6 +64,13 @@ def configure(parser: Parser) -> None:
         type=int,
         help=f"kNN: most rows to hold (default: {KnnOptions.references})",
     )
+    parser.add_argument(
+        "--exemplars",
+        metavar="N",
+        type=int,
+        help="trees: most labelled rows of --data that the file keeps for `yett learn`; "
+        f"0 for none (default: {ForestOptions.exemplars})",
+    )
     add_labels(parser)
     runs(parser, run, "yett import ensemble.keras -o mine.yett --data flows.csv")
 
@@ -93,6 +102,7 @@ def run(arguments: Namespace, report: Report) -> None:
         "vocabularies": dict(arguments.vocabulary) or None,
         "widths": arguments.bits,
         "references": arguments.references,
+        "exemplars": arguments.exemplars,
     }
     given = {name: value for name, value in options.items() if value is not None}
     model = yett.import_model(arguments.file, **given)
@@ -108,6 +118,7 @@ def run(arguments: Namespace, report: Report) -> None:
 def lines(result: Result) -> Iterator[str]:
     original = result["original"]
     yield wrote(result)
+    yield from exemplar_lines(result["structure"])
     if "output_threshold" in result:
         yield (
             f"an output of {result['output_threshold']:g} or more is an attack "

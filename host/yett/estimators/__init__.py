@@ -1,6 +1,7 @@
 """Estimators that follow scikit-learn's conventions."""
 
+from yett.estimators.forest import ForestClassifier
 from yett.estimators.knn import KnnClassifier
 from yett.estimators.lattice import LatticeClassifier
 
-__all__ = ["KnnClassifier", "LatticeClassifier"]
+__all__ = ["ForestClassifier", "KnnClassifier", "LatticeClassifier"]

@@ -1,5 +1,6 @@
 """The forest engine's part of a model, and its form in the model file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -14,6 +15,7 @@ from yett_models.model import Model, Tensors
 from yett_models.schema import Schema
 from yett_models.verdicts import Verdicts
 
+_TIE_DECIMALS = 12
 _PARTS = {"integer": IntegerForest, "floating": FloatForest}
 
 
@@ -38,7 +40,9 @@ class ForestParameters:
     def __post_init__(self) -> None:
         if not 1 <= len(self.forests) <= MAX_FORESTS:
             raise ModelError(f"a model has 1 to {MAX_FORESTS} forests, not {len(self.forests):,}")
-        for integer, floating, _ in self.forests:
+        for integer, floating, unit in self.forests:
+            if not 0 < unit < np.inf:
+                raise ModelError("a forest's unit must be a positive number")
             if self.attacks.dtype != np.bool_ or self.attacks.shape != integer.known.shape:
                 raise ModelError("a forest needs one attack flag for each class")
             if any(part.shape != getattr(integer, n).shape for n, part in vars(floating).items()):
@@ -68,14 +72,26 @@ class ForestParameters:
     def float_classes(self, schema: Schema, values: Floats) -> NDArray[np.uint8]:
         integer, floating, _ = self.forest
         totals = np.where(integer.known, floating.sums(integer, values), -np.inf)
-        return totals.argmax(axis=1).astype(np.uint8)
+        # Equal votes must tie, whatever the order in which they were added.
+        return totals.round(_TIE_DECIMALS).argmax(axis=1).astype(np.uint8)
 
     def margin(self, score: NDArray[Any]) -> Floats:
         return score * self.forest.unit
 
-    def explain(self, verdicts: Verdicts) -> dict[str, NDArray[Any]]:
+    def explain(self, verdicts: Verdicts, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
         totals = self.margin(verdicts.details.view(np.int32))
-        return {f"score_{n}": totals[:, n] for n in np.flatnonzero(self.forest.integer.known)}
+        known = np.flatnonzero(self.forest.integer.known)
+        return {f"score_{classes[number]}": totals[:, number] for number in known}
+
+    def probabilities(self, verdicts: Verdicts) -> Floats:
+        """A column for each class. Sums that are not shares are logits, as boosting leaves them."""
+        integer, floating, _ = self.forest
+        totals = self.margin(verdicts.details[:, : self.detail_words].view(np.int32))
+        whole = floating.scores.sum(axis=1) * len(integer.shape.roots)
+        if floating.base.any() or floating.scores.min() < 0 or not np.allclose(whole, 1):
+            totals = np.where(integer.known, totals, -np.inf)
+            totals = np.exp(totals - totals.max(axis=1, keepdims=True))
+        return totals / totals.sum(axis=1, keepdims=True)
 
     def check(self, schema: Schema) -> None:
         if any(forest.integer.column.max() >= len(schema) for forest in self.forests):

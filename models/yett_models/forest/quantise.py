@@ -28,10 +28,12 @@ def quantise(
     missing_right: NDArray[np.bool_],
     floating: FloatForest,
     known: NDArray[np.bool_],
+    limit: float = np.inf,
 ) -> Forest:
-    """Round the scores, as finely as a leaf and a sum allow."""
+    """Round the scores, as finely as a leaf and a sum allow once they are clipped to `limit`."""
     shape = Shape.of(column != LEAF)
-    sizes = np.abs(floating.scores)
+    scores = floating.scores.clip(-limit, limit)
+    sizes = np.abs(scores)
     first_leaves = np.concatenate([[0], np.cumsum(~shape.splits)])[shape.roots]
     reach = (np.maximum.reduceat(sizes, first_leaves).sum(axis=0) + np.abs(floating.base)).max()
     # Rounding can add a half for each tree, and for the base.
@@ -44,7 +46,7 @@ def quantise(
         column.astype(np.int16),
         threshold,
         missing_right,
-        np.rint(floating.scores / unit).astype(np.int16),
+        np.rint(scores / unit).astype(np.int16),
         np.rint(floating.base / unit).astype(np.int32),
         known,
     )

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yett_models.assessment import assess, held_back
+from yett_models.codes import Codes
 from yett_models.data.labels import attack_flags
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
@@ -32,7 +34,7 @@ def train_forest(
     held = held_back(dataset, options.validation, options.seed)
     fits = 2 if held.any() else 1
 
-    def fit(size: np.ndarray, done: int) -> ForestParameters:
+    def fit(size: NDArray[np.intp], done: int) -> ForestParameters:
         used = size > 0
         forest = fit_forest(
             *(dataset.schema, records[used], target[used], len(attacks), options),
@@ -57,10 +59,19 @@ def train_forest(
         trial = fit(np.bincount(copies.group[~held], minlength=len(target)), 1)
         provenance |= assess(trial, dataset.take(held))
     advance(1.0)
-    distinct = Exemplars(records, target.astype(np.int32), copies.size.astype(np.float64))
-    exemplars = distinct.thinned(options.exemplars, options.seed) if options.exemplars else None
+    exemplars = choose_exemplars(
+        dataset.records, dataset.target, copies, options.exemplars, options.seed
+    )
     labels = dataset.classes, dataset.label, dataset.benign
     return Model(dataset.schema, parameters, *labels, provenance, exemplars)
+
+
+def choose_exemplars(
+    records: Codes, target: NDArray[np.integer], copies: Copies, size: int, seed: int
+) -> Exemplars | None:
+    first, weight = copies.first, copies.size.astype(np.float64)
+    distinct = Exemplars(records[first], target[first].astype(np.int32), weight)
+    return distinct.thinned(size, seed) if size else None
 
 
 def _check(dataset: Dataset) -> None:

@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 
 from yett_models.codes import Floats
-from yett_models.data.labels import benign_classes, check_benign_among
-from yett_models.data.matching import match_columns
-from yett_models.data.roles import find_label, guess_label
 from yett_models.data.scales import fit_feature
-from yett_models.data.sources import Paths, open_tables
-from yett_models.data.spelling import name_key, name_list
-from yett_models.data.unlabelled import read_values, unnamed_inputs
+from yett_models.data.sources import Paths
+from yett_models.data.unlabelled import read_values
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError, ModelError
+from yett_models.imported import name_classes, name_inputs, reading_estimator
 from yett_models.knn.axes import linear_axis
 from yett_models.knn.fitting import check_sizes, fit_references
 from yett_models.knn.floating import Space
@@ -51,12 +48,8 @@ def import_knn(
     references do if there are none. With no `widths`, they are the narrowest that agree well with
     floats. `label` and `benign` are kept in the model, for `detect`.
     """
-    try:
+    with reading_estimator():
         original = Original.of(estimator)
-    except ModelError:
-        raise
-    except (AttributeError, TypeError, ValueError) as error:
-        raise ModelError(f"this version of scikit-learn cannot use it: {error}") from error
     dataset = _dataset(original, data, features, label, benign)
     neighbours = original.classifier.n_neighbors
     check_sizes(len(dataset), len(dataset.classes), neighbours)
@@ -122,43 +115,10 @@ def _dataset(
     width = original.values.shape[1]
     if width > MAX_DIMENSIONS:
         raise ModelError(f"it has {width:,} features, and a kNN model holds {MAX_DIMENSIONS}")
-    names = list(features) or original.names
-    if not names:
-        names, label = _names(width, data, label)
-    elif not len(names) == len(set(map(name_key, names))) == width:
-        raise ModelError(f"it has {width} inputs, and --features must name each one once")
-    elif data:
-        label = _label(data, names, label)
-    classes = tuple(map(str, original.labels))
-    benign = name_list(benign)
-    check_benign_among(classes, benign)
+    names, label = name_inputs(width, list(features) or original.names, data, label)
+    classes, harmless = name_classes(original.labels, benign)
     schema = Schema(tuple(map(fit_feature, names, original.values.T)))
-    harmless = benign_classes(classes, benign)
     return Dataset(schema, original.values, original.target, classes, harmless, label)
-
-
-def _names(width: int, data: Paths, label: str | None) -> tuple[list[str], str | None]:
-    """The columns of an estimator that was fitted on an array, and the label beside them."""
-    if not data:
-        return unnamed_inputs(width), label
-    table, _ = next(open_tables(data))
-    if len(table.names) == width + 1:
-        column = table.require(label, "--label") if label else find_label(table, set())
-        return [*table.names[:column], *table.names[column + 1 :]], table.names[column]
-    if len(table.names) != width:
-        raise ModelError(
-            f"its {width} inputs have no names, and the data has {len(table.names)} columns; "
-            "name the inputs in order with --features"
-        )
-    return list(table.names), label
-
-
-def _label(data: Paths, names: list[str], label: str | None) -> str | None:
-    """The column of true classes beside the named ones, if the data has one."""
-    table, _ = next(open_tables(data))
-    features = set(match_columns(table, names, "the model"))
-    column = table.require(label, "--label") if label else guess_label(table, features)
-    return None if column is None else table.names[column]
 
 
 def _rows(data: Paths, schema: Schema) -> Floats:

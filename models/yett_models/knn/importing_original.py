@@ -6,11 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from yett_models.codes import Floats
 from yett_models.errors import ModelError
+from yett_models.imported import Steps
 
 # The square gives the same order, and so the same neighbours.
 _EUCLIDEAN = ("euclidean", "l2", "sqeuclidean")
@@ -32,21 +31,17 @@ class Original:
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
-        steps = [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else []
-        *scalers, fitted = [s for s in steps if s not in (None, "passthrough")] or [estimator]
+        steps = Steps.of(estimator)
+        fitted = steps.classifier
         _check(fitted)
         points = fitted._fit_X
         points = np.asarray(points.toarray() if hasattr(points, "toarray") else points, np.float64)
-        gain, offset = np.ones(points.shape[1]), np.zeros(points.shape[1])
-        for scaler in scalers:
-            times, plus = _line(scaler)
-            gain, offset = gain * times, offset * times + plus
+        gain, offset = steps.line(points.shape[1])
         # Fitted anew, so that a search tree from a file is never run.
         classifier = KNeighborsClassifier(fitted.n_neighbors, leaf_size=fitted.leaf_size)
         classifier.set_params(algorithm=fitted._fit_method).fit(points, fitted._y)
-        names = getattr([*scalers, fitted][0], "feature_names_in_", [])
         values, target = (points - offset) / gain, fitted._y.astype(np.int32)
-        return cls(classifier, gain, offset, values, target, fitted.classes_.tolist(), list(names))
+        return cls(classifier, gain, offset, values, target, fitted.classes_.tolist(), steps.names)
 
     def predict(self, values: Floats) -> NDArray[np.intp]:
         return self.classifier.predict(values * self.gain + self.offset)
@@ -82,23 +77,3 @@ def _check(fitted: Any) -> None:
             f"its metric is {fitted.effective_metric_!r}, and Yett measures Euclidean distance; "
             "fit it with metric='euclidean'"
         )
-
-
-def _line(scaler: Any) -> tuple[Floats | float, Floats | float]:
-    """What the scaler multiplies by, and then adds."""
-    kind = type(scaler)
-    if kind not in (StandardScaler, MinMaxScaler, RobustScaler, MaxAbsScaler):
-        raise ModelError(
-            f"its pipeline has a {kind.__name__}; only a StandardScaler, MinMaxScaler, "
-            "RobustScaler or MaxAbsScaler may come before the classifier"
-        )
-    if not hasattr(scaler, "scale_"):
-        raise ModelError(f"its {kind.__name__} has not been fitted")
-    if getattr(scaler, "clip", False):
-        raise ModelError(f"its {kind.__name__} clips, which Yett does not; set clip=False")
-    if kind is MinMaxScaler:
-        return scaler.scale_, scaler.min_
-    scale = 1.0 if scaler.scale_ is None else scaler.scale_.astype(np.float64)
-    centre = scaler.mean_ if getattr(scaler, "with_mean", False) else None
-    centre = getattr(scaler, "center_", centre)
-    return 1 / scale, 0.0 if centre is None else -centre / scale

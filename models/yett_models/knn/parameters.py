@@ -1,5 +1,6 @@
 """The kNN engine's part of a model, and its form in the model file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -58,7 +59,7 @@ class KnnParameters(OneChoice):
         """Integer distances as Euclidean ones."""
         return np.sqrt(np.ldexp(score.astype(np.float64), self.integer.shift)) * self.unit
 
-    def explain(self, verdicts: Verdicts) -> dict[str, NDArray[Any]]:
+    def explain(self, verdicts: Verdicts, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
         found = Neighbours.of(verdicts)
         columns: dict[str, NDArray[Any]] = {"votes": found.votes}
         for place in range(self.integer.neighbours):

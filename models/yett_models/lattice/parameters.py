@@ -1,5 +1,6 @@
 """The lattice engine's part of a model, and its form in the model file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -44,7 +45,7 @@ class LatticeParameters(OneChoice):
     def margin(self, score: NDArray[Any]) -> Floats:
         return (score.astype(np.float64) - self.integer.threshold) * self.unit
 
-    def explain(self, verdicts: Verdicts) -> dict[str, NDArray[Any]]:
+    def explain(self, verdicts: Verdicts, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
         return {}
 
     def check(self, schema: Schema) -> None:

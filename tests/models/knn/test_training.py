@@ -266,7 +266,7 @@ def test_sparse_rows_beside_a_dense_crowd_do_not_saturate(train):
     random = np.random.default_rng(0)
     X = np.r_[random.random((300, 32)) / 100, random.integers(0, 2, (12, 32))]
     model = train(X, ["crowd"] * 300 + ["sparse"] * 12, scaling="linear")
-    found = model.parameters.explain(model.judge(model.schema.encode(X[300:])))
+    found = model.parameters.explain(model.judge(model.schema.encode(X[300:])), model.classes)
     scaled = X / np.ptp(X, axis=0)
     expected = np.sort(np.linalg.norm(scaled[300:, None] - scaled, axis=2))[:, 4]
     assert found["distance_5"] == pytest.approx(expected, rel=0.02)
