@@ -2,16 +2,14 @@
 
 import logging
 
-import numpy as np
-
 from yett.learning.answers import Answers, interpret
-from yett.learning.loop import Course, some_of
+from yett.learning.corrections import take_back
+from yett.learning.loop import Course
 from yett.learning.queries import Queries
 from yett.learning.query_cells import header, query_cells
 from yett.learning.query_file import QueryFile
 from yett.outputs import FilePath
 from yett_models.data.columns import Words
-from yett_models.data.spelling import quote
 from yett_models.errors import DataError
 from yett_models.schema import Schema
 
@@ -81,23 +79,21 @@ class Analyst:
         asked, course = self._queries.asked, self._course
         fresh = {n: name for n, name in answers.given.items() if asked[n].answer != name}
         course.call_benign(answers.benign)
-        first = [n for n in fresh if fresh[n] and not asked[n].answer and not asked[n].earlier]
+        wrong = {place: old for place in fresh if (old := asked[place].answer)}
+        first = [n for n in fresh if fresh[n] and n not in wrong and not asked[n].earlier]
         for place, name in fresh.items():
-            if old := asked[place].answer:
-                self._note_change(asked[place].row, old, name)
             asked[place].answer = name
-        if places := [place for place in fresh if fresh[place]]:
-            mirrored = some_of(self._queries.mirrored, np.array(places))
-            course.teach(mirrored, [fresh[place] for place in places], spent=len(first))
+        places = [place for place in fresh if fresh[place]]
+        if wrong:
+            places = take_back(course, self._queries, wrong)
+            log.info("learning takes back %d changed answer%s", len(wrong), "s" * (len(wrong) > 1))
+        if places:
+            course.teach(*self._queries.lesson(places), spent=len(first))
         if first:
             verdicts = Words.of(asked[place].verdict for place in first)
             truth, positions = Words.of(fresh[n] for n in first), self._queries.mirrored.position
             course.history.score(positions[first], truth, verdicts.index, verdicts.distinct)
         return bool(fresh)
-
-    def _note_change(self, row: int, old: str, new: str) -> None:
-        outcome = f"it is now learnt as {quote(new)}" if new else "only a class can correct that"
-        log.warning("%s: row %d was learnt as %s; %s", self._file.path, row, quote(old), outcome)
 
     def _report(self, problems: list[str]) -> None:
         known = set(self.problems)

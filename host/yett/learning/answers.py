@@ -44,8 +44,8 @@ def interpret(
     # Lines that name a new class go first, so that any other line may use it.
     for line in sorted(lines, key=lambda line: not _NEW.fullmatch(line.answer)):
         try:
-            place = index.place(line)
-            found[place].setdefault(names.meaning(line.answer), line)
+            place, meaning = index.place(line), names.meaning(line.answer)
+            found[place].setdefault(meaning, line)
         except _Wrong as wrong:
             kind = answers.strays if isinstance(wrong, _Stray) else answers.problems
             kind.append(f"line {line.number}: {wrong}")

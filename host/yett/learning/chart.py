@@ -7,14 +7,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from yett.learning.history import Counts, History
+from yett.learning.history import BINS, Counts, History
 from yett_models.captions import shown
+from yett_models.codes import Floats
 
 MAX_LINES = 12
 
 # A point needs this many rows, or a rare class's line would jump between none and all.
 _ROWS_PER_POINT = 20
 _MOST_POINTS = 50
+_LONG_ABSENCE = BINS // 10
 
 
 def draw(history: History, records: int, budget: float, scored_on: str) -> Figure:
@@ -60,14 +62,17 @@ def _accuracy(axes: Axes, history: History, ends: Counts) -> None:
         text.set_parse_math(False)
 
 
-def _points(ends: Counts, rows: Counts, right: Counts) -> tuple[list[float], list[float]]:
-    """Bins are pooled until they have enough rows, and a point lies where its rows do."""
+def _points(ends: Counts, rows: Counts, right: Counts) -> Floats:
+    """Bins are pooled until they have enough rows, and a point lies where its rows do. The line
+    breaks where the class is absent for long."""
     filled = np.flatnonzero(rows)
     enough = max(_ROWS_PER_POINT, min(rows.sum() // _MOST_POINTS, 10 * _ROWS_PER_POINT))
-    before = np.cumsum(rows[filled]) - rows[filled]
-    group = np.minimum(before // enough, max(rows.sum() // enough - 1, 0))
-    pools = np.split(filled, np.flatnonzero(np.diff(group)) + 1)
-    return (
-        [np.average(ends[pool], weights=rows[pool]) for pool in pools],
-        [right[pool].sum() / rows[pool].sum() for pool in pools],
-    )
+    points = []
+    for spell in np.split(filled, np.flatnonzero(np.diff(filled) > _LONG_ABSENCE) + 1):
+        before = np.cumsum(rows[spell]) - rows[spell]
+        group = np.minimum(before // enough, max(rows[spell].sum() // enough - 1, 0))
+        for pool in np.split(spell, np.flatnonzero(np.diff(group)) + 1):
+            middle = np.average(ends[pool], weights=rows[pool])
+            points.append((middle, right[pool].sum() / rows[pool].sum()))
+        points.append((np.nan, np.nan))
+    return np.transpose(points)

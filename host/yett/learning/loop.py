@@ -55,6 +55,7 @@ class Loop:
 
     def __init__(self, device: Device, course: Course) -> None:
         self._device, self._course = device, course
+        self._warned = False
         self._load()
         device.start_mirroring(course.bucket)
         self._counters = device.status().counters
@@ -84,7 +85,6 @@ class Loop:
         """Let the learner retrain, and load whatever it changes."""
         course, totals = self._course, self._course.totals
         update = course.learner.update(final)
-        totals.new_classes += [n for n in update.new_classes if n not in totals.new_classes]
         totals.refusals += bool(update.refused)
         totals.rollbacks += bool(update.rolled_back)
         for reason in filter(None, (update.refused, update.rolled_back)):
@@ -92,13 +92,17 @@ class Loop:
         if not update.swapped:
             return
         swaps = int(course.model.parameters is not self.live.parameters)
+        known = totals.new_classes
+        totals.new_classes = list(dict.fromkeys([*known, *update.new_classes]))
         self._count(swaps)
         try:
             self._load()
         except ModelError as error:  # nothing was written
             if not (swaps and course.learner.roll_back()):
                 raise
-            log.warning("a new model was not loaded, and the old one runs on: %s", error)
+            if not self._warned:
+                log.warning("a new model was not loaded, and the old one runs on: %s", error)
+            self._warned, totals.new_classes = True, known
             self._count(-swaps)
             totals.refusals += 1
             self._load()

@@ -65,6 +65,11 @@ class Queries:
         if rows:
             self.mirrored = Mirrored.join([self.mirrored, some_of(mirrored, np.array(rows))], 0)
 
+    def lesson(self, places: list[int]) -> tuple[Mirrored, list[str]]:
+        """The records and the answers of these queries."""
+        answers = [self.asked[place].answer or SKIPPED for place in places]
+        return some_of(self.mirrored, np.array(places)), answers
+
     def pack(self) -> tuple[dict[str, Any], Tensors]:
         tensors = self.mirrored._asdict()
         tensors |= within("verdicts", tensors.pop("verdicts")._asdict())

@@ -21,7 +21,8 @@ _REASONS = {
     Rule.NOVELTY: "novel",
     Rule.RANDOM: "random",
 }
-_MOST_DECIMALS = 15
+_DECIMALS = range(-12, 15)
+_LARGE = 1 << 16
 
 
 def header(schema: Schema) -> list[str]:
@@ -53,11 +54,13 @@ def _values(feature: Feature, column: Codes) -> list[str]:
 
 
 def _numbers(feature: Feature, column: Codes) -> list[str]:
-    """Each with the fewest decimals that give the same code."""
+    """Each with the fewest digits that give the same code. Ports and sizes keep their units."""
     exact = feature.value(column)
     with np.errstate(over="ignore", invalid="ignore"):
-        tried = np.array([*(exact.round(decimals) for decimals in range(_MOST_DECIMALS)), exact])
-    shortest = tried[(feature.encode(tried) == column).argmax(axis=0), np.arange(len(column))]
+        tried = np.array([*(exact.round(decimals) for decimals in _DECIMALS), exact])
+    fits = feature.encode(tried) == column
+    fits[: _DECIMALS.index(0)] &= np.abs(exact) > _LARGE
+    shortest = tried[fits.argmax(axis=0), np.arange(len(column))]
     special = [codes.MISSING, codes.NEGATIVE_INFINITY, codes.POSITIVE_INFINITY]
     numbers = np.select([column == code for code in special], [np.nan, -np.inf, np.inf], shortest)
     return list(map(spell_number, numbers.tolist()))

@@ -80,16 +80,14 @@ class QueryFile:
         self.asked = {line.query.casefold() or line.row for line in self.lines}
         return True
 
-    def append(self, rows: Sequence[Sequence[str]]) -> bool:
-        """In the form that the file has now. Returns False, and adds nothing, if the file could
-        not be read or has changed since."""
+    def append(self, rows: Sequence[Sequence[str]]) -> None:
+        """In the form that the file has now. It adds nothing if the file could not be read or has
+        changed since, so the rows stay out of `asked`."""
         form = self._form
-        if form is None or self._stamp() != self._seen:
-            return False
+        if form is None or self._stamp() != self._seen or (self._seen and not rows):
+            return
         lines = [_arranged(row, form) for row in rows]
         content = (form.lead + _csv(lines, form.separator, form.line_end)).encode()
-        if not content:
-            return True
         with self.path.open("ab") as file:
             file.write(content)
             file.flush()
@@ -98,7 +96,6 @@ class QueryFile:
         if status.st_size == len(content) + (self._seen[1] if self._seen else 0):
             self._seen, self._form = _stamp_of(status), form._replace(lead="")
         self.asked.update(row[COLUMNS.index("query")] for row in rows)
-        return True
 
     def _parse(self, content: bytes) -> None:
         table = TextTable(str(self.path), io.BytesIO(content), lambda: 1.0)

@@ -3,9 +3,7 @@
 import logging
 from pathlib import Path
 
-import numpy as np
-
-from yett.learning.loop import Course, some_of
+from yett.learning.loop import Course
 from yett.learning.queries import Queries
 from yett.learning.rows import RowStream
 from yett.learning.state import Call, State
@@ -46,6 +44,5 @@ def inherit(saved: State | None, call: Call, course: Course) -> Queries:
     course.call_benign([n for n in saved.course.learner.options.benign if n in answers.values()])
     if answers and not (saved.call.finished and call.given in saved.call.written[-1:]):
         log.info("learning again from %d answers of earlier runs", len(answers))
-        mirrored = some_of(queries.mirrored, np.array(list(answers)))
-        course.teach(mirrored, list(answers.values()), spent=0)
+        course.teach(*queries.lesson(list(answers)), spent=0)
     return queries

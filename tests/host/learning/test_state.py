@@ -1,0 +1,172 @@
+import os
+import shutil
+from itertools import count
+from pathlib import Path
+
+import pyarrow.csv
+import pytest
+
+import yett
+from yett.learning.state import StateFile
+from yett_models.data.synthetic import traffic
+
+
+class Killed(BaseException):
+    """Nothing in the product catches it, so nothing is saved on the way out."""
+
+
+def outcome(result):
+    """All that a run leaves, but for the names of its files and where it resumed."""
+    told = result.to_json()
+    for key in ("output", "state", "queries", "resumed_at"):
+        del told[key]
+    return told, Path(result.output).read_bytes(), result.history.labels.tolist()
+
+
+def stop_after(records):
+    def progress(judged, share):
+        if judged >= records:
+            raise Killed
+
+    return progress
+
+
+@pytest.mark.parametrize("data", ["stream.csv", "bare.csv"])
+def test_run_killed_at_any_write_ends_as_an_unbroken_one(learn, eager, monkeypatch, read_csv, data):
+    unbroken = learn(data, "whole.yett")
+    shutil.copy("first.yett", "out.yett")
+    rename, starts = os.replace, []
+
+    def dying(writes):
+        left = iter(range(writes))
+
+        def replace(draft, target):
+            if not str(draft).endswith(".part") or next(left, None) is not None:
+                return rename(draft, target)
+            raise Killed
+
+        return replace
+
+    # Each life is one write longer than the last, so deaths fall on every kind of write.
+    for life in count():
+        monkeypatch.setattr(os, "replace", dying(life))
+        try:
+            resumed = learn(data, model="out.yett")
+            break
+        except Killed:
+            starts.append(life)
+    assert len(starts) > 3
+    assert resumed.resumed_at > 0
+    assert outcome(resumed) == outcome(unbroken)
+    if resumed.queries:
+        assert read_csv(resumed.queries) == read_csv(unbroken.queries)
+
+
+@pytest.mark.full
+def test_process_that_is_killed_resumes(learn, spawn):
+    pyarrow.csv.write_csv(traffic(200_000, seed=3), "long.csv")
+    line = "learn first.yett long.csv --device reference --budget 0.02 --no-plot --json -o"
+    victim = spawn(f"{line} out.yett")
+    while not Path("out.yett").exists():
+        assert victim.poll() is None
+    victim.kill()
+    victim.finish()
+    resumed, unbroken = (spawn(f"{line} {name}.yett").finish().json for name in ("out", "whole"))
+    assert 0 < resumed["resumed_at"] < 200_000
+    assert Path("out.yett").read_bytes() == Path("whole.yett").read_bytes()
+    assert all(resumed[key] == unbroken[key] for key in ("labels_used", "swaps", "classes"))
+
+
+def test_link_cut_in_a_deployment_keeps_the_old_model_and_the_labels(learn, watched):
+    def cut(device, model):
+        if len({each.fingerprint for each in [*device.loaded, model]}) == 3:
+            raise yett.DeviceError("the link is silent")
+
+    device = watched(cut)
+    with pytest.raises(yett.DeviceError, match=r"link is silent.*the same command goes on"):
+        learn(device=device)
+    assert f"{yett.load_model('out.yett').fingerprint:016x}" == device.status().model.fingerprint
+    saved = StateFile(Path("out.yett.state")).load().course.totals
+    assert saved.labels_used == len(device.positions) > 0
+    device.fault = lambda *_: None
+    assert outcome(learn(device=device)) == outcome(learn(output="whole.yett"))
+
+
+def test_finished_run_is_not_repeated_and_a_grown_file_goes_on(learn):
+    first = outcome(learn())
+    again = learn(model="out.yett")
+    assert (again.resumed_at, outcome(again)) == (2000, first)
+    pyarrow.csv.write_csv(traffic(2500, seed=2), "stream.csv")
+    grown = learn()
+    assert (grown.resumed_at, grown.records) == (2000, 2500)
+
+
+def test_finished_run_gives_way_to_other_data_or_options(learn):
+    learn()
+    pyarrow.csv.write_csv(traffic(2000, seed=2)[:500], "half.csv")
+    for more in {"data": "half.csv"}, {"data": "rows.csv"}, {"data": "rows.csv", "budget": 0.02}:
+        shutil.copy("out.yett", "copy.yett")
+        result = learn(model="out.yett", **more)
+        assert outcome(result) == outcome(learn(model="copy.yett", output="copy.yett", **more))
+        assert result.resumed_at == 0
+        Path("copy.yett.state").unlink()
+
+
+def test_unfinished_run_is_given_up_only_when_asked(learn, eager, truth):
+    other = learn(output="other.yett", budget=0.02).model
+    with pytest.raises(Killed):
+        learn(progress=stop_after(1200))
+    labels = [*list(truth.values())[:99], "changed", *list(truth.values())[100:]]
+    pyarrow.csv.write_csv(traffic(2000, seed=2).set_column(14, "label", [labels]), "changed.csv")
+    before = Path("out.yett.state").read_bytes()
+    for more, cause in [
+        ({"data": "rows.csv"}, "other data"),
+        ({"data": "changed.csv"}, "other data"),
+        ({"model": other}, "another model"),
+        ({"seed": 5}, "seed was 0, and is now 5"),
+        ({"queries": "q.csv"}, "labels was 'a column'"),
+    ]:
+        with pytest.raises(yett.YettError, match=f"{cause}.*--restart"):
+            learn(**more)
+    assert Path("out.yett.state").read_bytes() == before
+    assert learn("rows.csv", restart=True).records == 600
+
+
+@pytest.mark.parametrize("damage", [lambda b: b"", lambda b: b[:999], lambda b: b[:-1] + b"\xaa"])
+def test_corrupt_state_loses_nothing(learn, caplog, damage):
+    first, state = outcome(learn("rows.csv")), Path("out.yett.state")
+    state.write_bytes(damage(state.read_bytes()))
+    resumed = learn("rows.csv")
+    assert (resumed.resumed_at, outcome(resumed)) == (600, first)
+    assert "corrupt" in caplog.text
+
+    for path in (state, Path("out.yett.state.spare")):
+        path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(yett.ModelError, match=r"out\.yett\.state.*corrupt.*--restart"):
+        learn("rows.csv")
+    assert Path("out.yett").read_bytes() == first[1]
+    assert learn("rows.csv", restart=True).resumed_at == 0
+    assert Path("out.yett.state.corrupt").exists()
+
+
+def test_second_run_on_one_state_is_refused(learn):
+    def rival(records, share):
+        with pytest.raises(yett.YettError, match=r"another run is using out\.yett\.state"):
+            learn()
+        raise Killed
+
+    with pytest.raises(Killed):
+        learn(progress=rival)
+
+
+def test_roll_back_returns_device_and_output_to_the_model_before_the_last_swap(learn, watched):
+    device = watched()
+    learn(device=device)
+    *_, before, last = dict.fromkeys(model.fingerprint for model in device.loaded)
+    yett.roll_back("out.yett", device=device)
+    assert (
+        yett.load_model("out.yett").fingerprint == device.loaded[-1].fingerprint == before != last
+    )
+    assert learn().model.fingerprint == before
+    with pytest.raises(yett.YettError, match="no model from before"):
+        yett.roll_back("out.yett", device=device)
