@@ -9,14 +9,20 @@ extern struct status status;
 
 struct bank {
     struct model model;
-    uint32_t engine_index;
+    struct mirroring mirroring;
+    uint32_t engine_index, novelty_index;
     uint32_t number;
     uint32_t version;
 };
 
+static inline uint32_t record_words(uint32_t features)
+{
+    return (features + 1) / 2;
+}
+
 /* The bank that judges records, or NULL. */
 const struct bank *models_live(void);
-/* Send records and images to this bank from now on. */
+/* Send records and images to this bank, and to its first forest, from now on. */
 void models_select(const struct bank *bank);
 /* Drop whatever the session was loading or had borrowed, and return to the kept model. */
 void models_end_session(void);

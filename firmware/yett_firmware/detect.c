@@ -1,5 +1,6 @@
 /* The detection loop: gateware scores a batch, and each verdict comes through here. */
 #include "commands.h"
+#include "mirror/mirror.h"
 
 enum result command_detect(struct request *request)
 {
@@ -11,15 +12,21 @@ enum result command_detect(struct request *request)
         return RESULT_NO_MODEL;
     if (batch.schema != bank->model.schema)
         return RESULT_WRONG_SCHEMA;
-    uint32_t record_words = (bank->model.features + 1) / 2;
+    if (batch.forest >= bank->model.forests)
+        return RESULT_NO_SUCH_FOREST;
+    uint32_t words = record_words(bank->model.features);
     uint32_t verdict_words = bank->model.verdict_words;
     if (batch.records > (MAX_REPLY_WORDS - 1) / verdict_words ||
-        batch.records * record_words != request->unread)
+        batch.records * words != request->unread)
         return RESULT_BAD_LENGTH;
 
+    ENGINES_LAST_WORD = words - 1;
+    bool mirrors = MIRROR_WORDS && bank->mirroring.active;
+    if (mirrors)
+        mirror_begin(request, bank, batch.records);
     models_select(bank);
-    ENGINES_LAST_WORD = record_words - 1;
-    request_route(request, ROUTE_RECORDS);
+    ENGINES_FOREST = batch.forest;
+    request_show(request, 0, request->unread, ROUTE_RECORDS);
     reply_begin(request, 1 + batch.records * verdict_words);
     reply_word(bank->version);
 
@@ -28,8 +35,11 @@ enum result command_detect(struct request *request)
     for (uint32_t record = 1; record <= batch.records; record++) {
         uint32_t verdict = INBOX;
         reply_word(verdict);
-        for (uint32_t detail = 1; detail < verdict_words; detail++)
-            reply_word(INBOX);
+        if (mirrors)
+            mirror_consider(bank, record - 1, verdict);
+        else
+            for (uint32_t detail = 1; detail < verdict_words; detail++)
+                reply_word(INBOX);
         if (verdict & 1u << ATTACK_BIT) {
             attacks++;
             if (can_alert) {
@@ -39,6 +49,8 @@ enum result command_detect(struct request *request)
             }
         }
     }
+    if (mirrors)
+        mirror_end(request);
 
     status.firmware.batches++;
     status.firmware.records += batch.records;

@@ -1,7 +1,5 @@
 #include "mailbox.h"
 
-typedef uint32_t __attribute__((may_alias)) word_t;
-
 static uint32_t page_words;
 
 static void stream(uint32_t slot, uint32_t before_end, uint32_t words, enum route route)
@@ -45,9 +43,14 @@ bool request_take(struct request *request, void *into, uint32_t words)
     return true;
 }
 
+void request_show(const struct request *request, uint32_t skipped, uint32_t words, enum route route)
+{
+    stream(request->slot, request->unread - skipped + TRAILER_WORDS, words, route);
+}
+
 void request_route(struct request *request, enum route route)
 {
-    stream(request->slot, request->unread + TRAILER_WORDS, request->unread, route);
+    request_show(request, 0, request->unread, route);
     request->unread = 0;
 }
 

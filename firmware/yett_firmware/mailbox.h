@@ -8,6 +8,8 @@
 #define WORDS(object) (sizeof(object) / sizeof(uint32_t))
 #define STATUS_PAGE 0
 
+typedef uint32_t __attribute__((may_alias)) word_t;
+
 struct request {
     struct trailer trailer;
     uint32_t slot;
@@ -24,6 +26,8 @@ bool request_take(struct request *request, void *into, uint32_t words);
 /* Start the rest of the payload on its way. request_wait returns when it has all gone. */
 void request_route(struct request *request, enum route route);
 void request_wait(void);
+/* The same for some of the rest, which stays unread. */
+void request_show(const struct request *request, uint32_t skipped, uint32_t words, enum route route);
 
 /* A reply is reply_begin, then exactly that many words, then reply_end. */
 void page_begin(uint32_t page, uint32_t words);

@@ -8,7 +8,7 @@
 #include "console.h"
 
 static const struct {
-    uint32_t number, features, verdict_words;
+    uint32_t number, features, verdict_words, forests;
 } engines[ENGINE_COUNT] = ENGINE_TABLE;
 
 static struct bank banks[2];
@@ -17,8 +17,8 @@ static uint32_t newest_version;
 
 static struct {
     struct bank *bank;
-    struct begin promise;
-    uint32_t words, checksum;
+    struct image promise;
+    uint32_t engine_index, words, checksum;
 } load;
 
 static void make_live(const struct bank *bank)
@@ -37,6 +37,7 @@ void models_select(const struct bank *bank)
     ENGINES_SELECTED = bank->engine_index;
     ENGINES_BANK = bank->number;
     ENGINES_LAST_VERDICT_WORD = bank->model.verdict_words - 1;
+    ENGINES_FOREST = 0;
 }
 
 void models_end_session(void)
@@ -45,25 +46,44 @@ void models_end_session(void)
     make_live(kept);
 }
 
+/* Its place among this build's engines, or ENGINE_COUNT. */
+static uint32_t find_engine(uint32_t number)
+{
+    uint32_t index = 0;
+    while (index < ENGINE_COUNT && engines[index].number != number)
+        index++;
+    return index;
+}
+
+static bool within(uint32_t count, uint32_t most)
+{
+    return count != 0 && count <= most;
+}
+
 enum result command_begin(struct request *request)
 {
     struct begin begin;
     if (!request_take(request, &begin, WORDS(begin)) || request->unread)
         return RESULT_BAD_LENGTH;
-    uint32_t index = 0;
-    while (engines[index].number != begin.model.engine)
-        if (++index == ENGINE_COUNT)
-            return RESULT_NO_SUCH_ENGINE;
-    if (begin.model.features == 0 || begin.model.features > engines[index].features ||
-        begin.model.verdict_words == 0 || begin.model.verdict_words > engines[index].verdict_words)
+    uint32_t index = find_engine(begin.model.engine);
+    uint32_t novelty = find_engine(begin.mirroring.novelty_engine);
+    if (index == ENGINE_COUNT || novelty == ENGINE_COUNT)
+        return RESULT_NO_SUCH_ENGINE;
+    if (!within(begin.model.features, engines[index].features) ||
+        !within(begin.model.features, engines[novelty].features) ||
+        !within(begin.model.verdict_words, engines[index].verdict_words) ||
+        !within(begin.model.forests, engines[index].forests))
         return RESULT_TOO_LARGE;
+    if (begin.mirroring.active && !MIRROR_WORDS)
+        return RESULT_NO_MIRROR;
 
     if (kept)
         make_live(kept);
     uint32_t idle = live == &banks[0];
-    banks[idle] = (struct bank){.model = begin.model, .engine_index = index, .number = idle};
+    banks[idle] = (struct bank){begin.model, begin.mirroring, index, novelty, .number = idle};
     load.bank = &banks[idle];
-    load.promise = begin;
+    load.promise = begin.image;
+    load.engine_index = index;
     load.words = load.checksum = 0;
     ENGINES_IMAGE_RESTART = 1;
     reply_begin(request, 0);
@@ -74,8 +94,17 @@ enum result command_load(struct request *request)
 {
     if (!load.bank)
         return RESULT_NO_LOAD_BEGUN;
+    struct load part;
+    if (!request_take(request, &part, WORDS(part)))
+        return RESULT_BAD_LENGTH;
+    /* One engine's image must have ended before the other's begins. */
+    uint32_t index = find_engine(part.engine);
+    if ((index != load.bank->engine_index && index != load.bank->novelty_index) ||
+        (index != load.engine_index && !ENGINES_IMAGE_SOUND))
+        return RESULT_DAMAGED_IMAGE;
     load.words += request->unread;
     models_select(load.bank);
+    ENGINES_SELECTED = load.engine_index = index;
     REQUESTS_CHECKSUM = load.checksum;
     request_route(request, ROUTE_IMAGE);
     request_wait();
@@ -93,8 +122,8 @@ enum result command_commit(struct request *request)
     if (!bank)
         return RESULT_NO_LOAD_BEGUN;
     load.bank = NULL;
-    if (load.words == 0 || load.words != load.promise.image_words ||
-        load.checksum != load.promise.image_checksum || !ENGINES_IMAGE_SOUND) {
+    if (load.words == 0 || load.words != load.promise.words ||
+        load.checksum != load.promise.checksum || !ENGINES_IMAGE_SOUND) {
         console_text("refused a damaged model\n");
         return RESULT_DAMAGED_IMAGE;
     }

@@ -1,5 +1,6 @@
 /* Runs each request of a session once and in order, however the link delivers them. */
 #include "commands.h"
+#include "mirror/mirror.h"
 #ifdef DRAM_BURSTS
 #include "dram/dram.h"
 #endif
@@ -19,6 +20,10 @@ static enum result run(struct request *request)
         return command_detect(request);
     case COMMAND_ALERTS:
         return command_alerts(request);
+    case COMMAND_MIRROR:
+        return MIRROR_WORDS ? command_mirror(request) : RESULT_NO_MIRROR;
+    case COMMAND_MIRRORED:
+        return MIRROR_WORDS ? command_mirrored(request) : RESULT_NO_MIRROR;
 #ifdef DRAM_BURSTS
     case COMMAND_STORE:
         return command_store(request);

@@ -26,7 +26,7 @@ class Core(Pipelined):
 
     sink:    records, the first code in the lowest bits. `last` marks a record's final beat, and
              `bank` names the model that judges it. A record waits while a write to its bank is
-             on its way.
+             on its way. With `choice_bits`, `forest` chooses within the bank.
     source:  one verdict per record, in order, as `words` of 32 bits, the first in the lowest.
     load:    writes to a bank. They wait until the last record of that bank has left.
     refused: pulses when a write names an address that the core does not have.
@@ -44,13 +44,16 @@ class Core(Pipelined):
     # Cycles by which a count's flags trail the ports, which keeps the handshakes short.
     _LAG = 2
 
-    def __init__(self, beat_bits: int, *, lanes: int = 1, words: int = 1) -> None:
-        self.lanes, self.words = lanes, words
-        self.sink = stream.Endpoint(record_layout(beat_bits))
+    def __init__(
+        self, beat_bits: int, *, lanes: int = 1, words: int = 1, choice_bits: int = 0
+    ) -> None:
+        self.lanes, self.words, self.choice_bits = lanes, words, choice_bits
+        records = record_layout(beat_bits) + [("forest", choice_bits)] * bool(choice_bits)
+        self.sink = stream.Endpoint(records)
         self.source = stream.Endpoint(record_layout(lanes * words * WORD_BITS))
         self.load = stream.Endpoint(LOAD_LAYOUT)
         self.refused = Signal()
-        self.admitted = stream.Endpoint(record_layout(beat_bits))
+        self.admitted = stream.Endpoint(records)
 
     def queue_verdicts(
         self,

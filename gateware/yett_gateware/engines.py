@@ -3,6 +3,7 @@
 from dataclasses import Field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
 
+from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.image import WORD_BITS, Words
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
@@ -29,6 +30,10 @@ class Capacity(Protocol):
     def verdict_words(self) -> int:
         """The most words that a verdict may have."""
 
+    @property
+    def forests(self) -> int:
+        """The most that a request may choose among in a bank."""
+
     def misfit(self, model: Model) -> str | None:
         """The limit that the model exceeds and what to do about it, or None if it fits."""
 
@@ -54,7 +59,7 @@ class Capacity(Protocol):
 
 
 # An engine's place here is its number on the wire, so new ones go at the end.
-CAPACITIES: tuple[type[Capacity], ...] = (LatticeCapacity, KnnCapacity)
+CAPACITIES: tuple[type[Capacity], ...] = (LatticeCapacity, KnnCapacity, ForestCapacity)
 
 
 def option(kind: type[Capacity], field: str) -> str:

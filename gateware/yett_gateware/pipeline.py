@@ -5,7 +5,7 @@ value therefore goes through `wire` or `register`, which give it a shape of its 
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 from litex.gen import LiteXModule
 from migen import Cat, If, Signal, value_bits_sign
@@ -51,8 +51,10 @@ class Pipelined(LiteXModule):
         self.comb += signal.eq(value)
         return signal
 
-    def register(self, value: Value, shape: Shape | None = None, name: str = "stage") -> Signal:
-        signal = Signal(shape or value_bits_sign(value), name=name, reset_less=True)
+    def register(
+        self, value: Value, shape: Shape | None = None, name: str = "stage", *, reset: bool = False
+    ) -> Signal:
+        signal = Signal(shape or value_bits_sign(value), name=name, reset_less=not reset)
         self.sync += signal.eq(value)
         return signal
 
@@ -62,9 +64,9 @@ class Pipelined(LiteXModule):
         self.sync += If(when, signal.eq(value))
         return signal
 
-    def copy(self, value: Value, name: str = "copy") -> Signal:
+    def copy(self, value: Value, name: str = "copy", *, reset: bool = False) -> Signal:
         """A register that synthesis does not merge with its twins, so it can sit by its loads."""
-        signal = self.register(value, name=name)
+        signal = self.register(value, name=name, reset=reset)
         signal.attr.add(("keep", "true"))
         return signal
 
@@ -95,10 +97,11 @@ class Broadcast(Pipelined):
     latency = 2
     _UNITS_PER_RELAY = 8
 
-    def __init__(self, value: Value, units: int) -> None:
-        relays = [self.copy(value, "relay") for _ in range(0, units, self._UNITS_PER_RELAY)]
+    def __init__(self, value: Value, units: int, *, reset: bool = False) -> None:
+        starts = range(0, units, self._UNITS_PER_RELAY)
+        relays = [self.copy(value, "relay", reset=reset) for _ in starts]
         # Where one relay serves them all, the units lie close enough to share.
-        own = self.copy if len(relays) > 1 else cache(self.register)
+        own = partial(self.copy if len(relays) > 1 else cache(self.register), reset=reset)
         self.copies = [own(relays[unit // self._UNITS_PER_RELAY]) for unit in range(units)]
 
 

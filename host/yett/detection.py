@@ -25,20 +25,22 @@ def detect(
     label: str | None = None,
     benign: str | Sequence[str] = (),
     replace: bool = False,
+    forest: int = 0,
     progress: Progress | None = None,
 ) -> Summary:
     """Judge every row of `data`, write the verdicts to the CSV file `output`, and sum them up.
 
     `device` is a name, by default `YETT_DEVICE` or `sim`, or a connection, which stays open.
+    `forest` chooses among those of a model that has several.
     `progress` gets the number of records judged so far, and their share of the input.
     """
     with ExitStack() as stack:
-        job = Job(stack, model, data, output, label)
+        job = Job(stack, model, data, output, label, forest)
         device = job.connect(device)
         job.use_model(device, replace)
         feed = _Feed(job.chunks, progress)
         started = time.perf_counter()
-        for verdicts in device.stream(feed.records(), feed.advance):
+        for verdicts in device.stream(feed.records(), feed.advance, forest=forest):
             job.take(verdicts, feed.waiting.popleft().labels)
         seconds = time.perf_counter() - started
     if progress:

@@ -14,6 +14,7 @@ from yett_gateware.image import WORD_BITS
 from yett_gateware.loader import Loader
 from yett_gateware.pipeline import Value, parts
 from yett_models.codes import MAX_RECORD_CODES
+from yett_models.forest.integer import MAX_FORESTS
 from yett_soc.protocol import BEAT_BYTES
 from yett_soc.streams import cut
 
@@ -84,6 +85,7 @@ class Engines(LiteXModule):
         self.route = CSRStorage(bits_for(max(Route).value), name="route")
         self.selected = CSRStorage(bits_for(len(capacities) - 1), name="selected")
         self.bank = CSRStorage(name="bank")
+        self.forest = CSRStorage(bits_for(MAX_FORESTS - 1), name="forest")
         self.last_word = CSRStorage(bits_for(MAX_RECORD_CODES // 2 - 1), name="last_word")
         most_words = max(capacity.verdict_words for capacity in capacities)
         self.last_verdict_word = CSRStorage(bits_for(most_words - 1), name="last_verdict_word")
@@ -99,6 +101,8 @@ class Engines(LiteXModule):
         for index, core in enumerate(cores):
             given = VerdictWords(core, self.last_verdict_word.storage)
             self.submodules += given
+            if core.choice_bits:
+                self.comb += core.sink.forest.eq(self.forest.storage)
             self.comb += [
                 records.connect(core.sink, omit=_HANDSHAKE),
                 core.sink.bank.eq(self.bank.storage),

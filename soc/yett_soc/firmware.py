@@ -11,6 +11,7 @@ from litedram.init import get_sdram_phy_init_sequence
 
 import yett_firmware
 from yett_gateware.engines import CAPACITIES
+from yett_models import mirroring
 from yett_soc import protocol
 from yett_soc.cache import run_tool
 from yett_soc.dram import Dram
@@ -41,7 +42,8 @@ def build_firmware(soc: YettSoC, folder: Path) -> list[int]:
     regions = [(name, soc.bus.regions[name]) for name in ("rom", "sram")]
     memory = "".join(f"  {n} : ORIGIN = {r.origin:#x}, LENGTH = {r.size:#x}\n" for n, r in regions)
     (folder / "memory.ld").write_text(f"MEMORY {{\n{memory}}}\n")
-    sources = sorted([*SOURCES.glob("*.[cS]"), *(SOURCES.glob("dram/*.c") if soc.dram else ())])
+    parts = [".", *["dram"] * bool(soc.dram), *["mirror"] * bool(soc.profile.mirror_words)]
+    sources = sorted(source for part in parts for source in (SOURCES / part).glob("*.[cS]"))
     link = ["-I.", f"-I{SOURCES}", "-L.", "-T", str(SOURCES / "firmware.ld"), "-o", "firmware.elf"]
     run_tool([RISCV_PREFIX + "gcc", *FLAGS, *link, *sources], "compiling the firmware", folder)
     extract = [RISCV_PREFIX + "objcopy", "-O", "binary", "firmware.elf", "firmware.bin"]
@@ -56,20 +58,25 @@ def _header(soc: YettSoC) -> Iterator[str]:
         raise ValueError("the capabilities have outgrown the status page")
 
     names = ["PAGE_WORDS", "TRAILER_WORDS", "MAX_REPLY_WORDS", "ATTACK_BIT", "ALERT_CAPACITY"]
-    names += ["BEAT_BYTES", "BURST_BYTES", "LANES"]
+    names += ["BEAT_BYTES", "BURST_BYTES", "LANES", "SCORE_BITS"]
     constants = {name: getattr(protocol, name) for name in names} | {
         "SLOTS": soc.profile.slots,
         "SLOT_WORDS": soc.profile.slot_words,
+        "MIRROR_WORDS": soc.profile.mirror_words,
+        "FRACTION_BITS": mirroring.FRACTION_BITS,
+        "LOG_TABLE_BITS": mirroring.LOG_TABLE_BITS,
         "ENGINE_COUNT": len(soc.profile.engines),
         "CAPABILITY_WORDS": soc.capability.words,
     }
     for name, value in constants.items():
         yield f"#define {name} {value}u"
     engines = (
-        f"{{{CAPACITIES.index(type(c))}, {c.features}, {c.verdict_words}}}"
+        f"{{{CAPACITIES.index(type(c))}, {c.features}, {c.verdict_words}, {c.forests}}}"
         for c in soc.profile.engines
     )
     yield f"#define ENGINE_TABLE {{{', '.join(engines)}}}"
+    yield f"#define TOKEN {mirroring.TOKEN}ll"
+    yield f"#define LOG_TABLE {{{', '.join(f'{log:.0f}' for log in mirroring.LOG_TABLE)}}}"
 
     yield f"#define INBOX (*(volatile uint32_t *){soc.bus.regions['inbox'].origin:#x}u)"
     for bank, region in soc.csr.regions.items():
@@ -80,7 +87,7 @@ def _header(soc: YettSoC) -> Iterator[str]:
             yield f"#define {prefix}_{register.name.upper()} {prefix}_REGISTERS[{offset}]"
             offset += -(-register.size // 32)
 
-    for kind in (protocol.Command, protocol.Result, protocol.DramState, Route):
+    for kind in (protocol.Command, protocol.Result, protocol.DramState, Route, mirroring.Rule):
         yield _enum(kind)
     for name, layout in protocol.STRUCTS.items():
         yield _struct(name, layout)
@@ -115,6 +122,6 @@ def _struct(name: str, layout: np.dtype) -> str:
     for member in layout.names or ():
         element = layout[member].base
         nested = [key for key, known in protocol.STRUCTS.items() if known == element]
-        kind = f"struct {nested[0]}" if nested else f"uint{8 * element.itemsize}_t"
+        kind = f"struct {nested[0]}" if nested else f"{element.name}_t"
         members.append(f"{kind} {member}{''.join(f'[{n}]' for n in layout[member].shape)};")
     return f"struct __attribute__((packed, aligned(4))) {name} {{ {' '.join(members)} }};"

@@ -4,26 +4,36 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from yett_gateware.engines import Capacity
+from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
+from yett_models.codes import MAX_RECORD_CODES
 from yett_models.errors import ModelError, YettError
+from yett_models.forest.integer import MAX_FORESTS
 from yett_models.knn.integer import MAX_SHIFT
 from yett_models.lattice.integer import MAX_LATTICES, MAX_RANK
+from yett_models.mirroring import Mirroring
 from yett_models.model import Model
+from yett_models.verdicts import MAX_VERDICT_CLASSES
+from yett_soc.protocol import mirrored_words
+
+# The mirror queue of the simulator and the reference.
+MIRROR_WORDS = 16384
 
 
 @dataclass(frozen=True)
 class Profile:
     """The engines of a SoC, and its mailbox: `slots` requests of `slot_words`, powers of two.
 
-    `dram` asks for DRAM, and with it replay.
+    `dram` asks for DRAM, and with it replay. `mirror_words` is the length of the mirror queue: a
+    power of two, or 0 for a SoC that mirrors nothing.
     """
 
     engines: tuple[Capacity, ...]
     slots: int = 4
     slot_words: int = 2048
     dram: bool = False
-    mirror_words: int = 16384
+    mirror_words: int = 0
 
     def capacity_for(self, model: Model) -> Capacity:
         """The engine that holds the model, or `ModelError` with the limit that it exceeds."""
@@ -34,22 +44,41 @@ class Profile:
                 return capacity
         raise ModelError(f"the model needs the {model.engine} engine, which this device lacks")
 
+    def check(self, model: Model, mirroring: Mirroring | None) -> None:
+        """Raise `ModelError` unless this holds a model, and all that loads with it."""
+        self.capacity_for(model)
+        if mirroring and mirrored_words(len(model.schema)) > self.mirror_words:
+            raise ModelError(
+                "this device has no mirror queue that holds a record; `yett sim` has one, and so "
+                "does a build with `--engines forest,knn`"
+            )
+        if mirroring and mirroring.novelty:
+            try:
+                self.capacity_for(mirroring.novelty)
+            except ModelError as error:
+                raise ModelError(f"the novelty rule cannot run: {error}") from error
+
 
 # Fewer cycles make up for a wider core's slower ones, unless it is idle beside another engine.
 _KNN = KnnCapacity(references=4096, units=16, span=32)
 _WIDEST_KNN = replace(_KNN, coordinate_bits=16, square_bits=32, sum_bits=32, shift=MAX_SHIFT)
+# Any forest of 16,384 nodes fits one unit whole.
+_FOREST = ForestCapacity(16 * 18432, forests=MAX_FORESTS, features=MAX_RECORD_CODES, units=16)
+_WIDEST_FOREST = replace(_FOREST, classes=MAX_VERDICT_CLASSES, units=4)
 _ROOMY = (
     LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),
     replace(_WIDEST_KNN, units=4, span=16),
+    _WIDEST_FOREST,
 )
 PROFILES = {
     "small": Profile((LatticeCapacity(lattices=32, rank=4),)),
     "knn": Profile((_KNN,)),
-    "sim": Profile(_ROOMY),
+    "forest": Profile((replace(_KNN, units=2, span=32), _FOREST), mirror_words=MIRROR_WORDS),
+    "sim": Profile(_ROOMY, mirror_words=MIRROR_WORDS),
     "unrolled": Profile((LatticeCapacity(lattices=32, rank=4, parallelism=32, hypercube=False),)),
     # Four lattices a cycle keep up with the DRAM.
     "ecpix5": Profile((LatticeCapacity(lattices=32, rank=4, parallelism=4),), dram=True),
-    "sim-dram": Profile(_ROOMY, dram=True),
+    "sim-dram": Profile(_ROOMY, dram=True, mirror_words=MIRROR_WORDS),
 }
 
 
@@ -59,9 +88,10 @@ def find_profile(name: str) -> Profile:
     return PROFILES[name]
 
 
-def quickest_profile(model: Model | None, *, dram: bool = False) -> str:
+def quickest_profile(model: Model | None, *, dram: bool = False, mirrors: bool = False) -> str:
     """The simulator to use for a model. Idle logic costs time, so it is the smallest that fits."""
-    *lean, roomy = ("ecpix5", "sim-dram") if dram else ("small", "knn", "sim")
+    *lean, roomy = ("ecpix5", "sim-dram") if dram else ("small", "knn", "forest", "sim")
+    lean = [name for name in lean if PROFILES[name].mirror_words or not mirrors]
     if model is None:
         return roomy
     for name in lean:

@@ -7,6 +7,7 @@ from enum import IntEnum
 import numpy as np
 
 from yett_gateware.engines import CAPACITIES
+from yett_models.mirroring import Rule
 from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
 
 MAGIC = int.from_bytes(b"YETT")
@@ -41,7 +42,7 @@ PUBLIC_BANKS = ("device", "capability", "counter", "identifier_mem")
 # A page of `REPLIES` ends with a message and then a `SlotState`. Page 0 holds the status, and
 # page `n + 1` the reply for request slot `n`.
 PAGE_WORDS = 256
-STATUS_WORDS = 84
+STATUS_WORDS = 112
 
 
 class SlotState(IntEnum):
@@ -64,6 +65,8 @@ class Command(IntEnum):
     REPLAY = 10
     POLL = 11
     FETCH = 12
+    MIRROR = 13
+    MIRRORED = 14
 
 
 class Result(IntEnum):
@@ -82,6 +85,8 @@ class Result(IntEnum):
     NO_SET = 12
     NO_REPLAY = 13
     DAMAGED_SET = 14
+    NO_SUCH_FOREST = 15
+    NO_MIRROR = 16
 
 
 class DramState(IntEnum):
@@ -113,18 +118,38 @@ MODEL = np.dtype(
         ("features", U32),
         ("schema", U32),
         ("verdict_words", U32),
+        ("forests", U32),
     ]
 )
+# A rule that is off has no chance.
+TRIGGER = np.dtype([("threshold", "<i4"), ("chance", U32), ("reserve", U32)])
+# `novelty_engine` is the model's own, unless a second image loads with it.
+MIRRORING = np.dtype(
+    [
+        ("rate", U64),
+        ("burst", U32),
+        ("seed", U32),
+        ("active", U32),
+        ("novelty_engine", U32),
+        ("triggers", TRIGGER, len(Rule)),
+    ]
+)
+IMAGE = np.dtype([("words", U32), ("checksum", U32)])
 OPEN = np.dtype([("previous_session", U32)])
-BEGIN = np.dtype([("model", MODEL), ("image_words", U32), ("image_checksum", U32)])
+BEGIN = np.dtype([("model", MODEL), ("mirroring", MIRRORING), ("image", IMAGE)])
+LOAD = np.dtype([("engine", U32)])
 COMMIT = np.dtype([("keep", U32)])
-DETECT = np.dtype([("schema", U32), ("records", U32)])
+DETECT = np.dtype([("schema", U32), ("records", U32), ("forest", U32)])
 ALERTS = np.dtype([("first", U32), ("limit", U32)])
 ALERT = np.dtype([("record", U64), ("version", U32), ("verdict", U32)])
 # The mirror queue is a run of words. Each entry is this, and then its record.
 MIRRORED = np.dtype(
     [("position", U64), ("version", U32), ("verdict", U32), ("reasons", "<u2"), ("features", "<u2")]
 )
+BUCKET = np.dtype([("position", U64), ("level", "<i8")])
+# `queued` entries lie in the words from `first` up to `end`.
+MIRROR = np.dtype([("bucket", BUCKET), ("first", U32), ("end", U32), ("queued", U32)])
+MIRROR_READ = np.dtype([("taken", U32), ("first", U32), ("words", U32)])
 # The checksum is the CRC-32 of each beat's two words, added.
 SET = np.dtype([("fingerprint", U64), ("schema", U32), ("records", U32), ("checksum", U32)])
 FETCH = np.dtype([("first_burst", U32), ("bursts", U32)])
@@ -164,6 +189,10 @@ FIRMWARE_COUNTERS = np.dtype(
         ("attacks", U64),
         ("alerts_dropped", U64),
         ("records_replayed", U64),
+        ("records_compared", U64),
+        ("mirrored", U64),
+        ("mirror_over_budget", U64),
+        ("mirror_dropped", U64),
         ("batches", U32),
         ("commands", U32),
         ("commands_refused", U32),
@@ -182,22 +211,33 @@ STATUS = np.dtype(
         ("live_version", U32),
         ("kept_version", U32),
         ("kept", MODEL),
+        ("mirror", MIRROR),
         ("dram", DRAM),
     ]
 )
 # The status goes on with the capability registers: these, then for each engine its number and
 # the fields of its capacity.
-CAPABILITIES = np.dtype([("slots", U32), ("slot_words", U32), ("debug", U32), ("clock_hz", U32)])
+CAPABILITIES = np.dtype(
+    [("slots", U32), ("slot_words", U32), ("mirror_words", U32), ("debug", U32), ("clock_hz", U32)]
+)
 
 STRUCTS = {
     "trailer": TRAILER,
     "model": MODEL,
     "open": OPEN,
+    "trigger": TRIGGER,
+    "mirroring": MIRRORING,
+    "image": IMAGE,
     "begin": BEGIN,
+    "load": LOAD,
     "commit": COMMIT,
     "detect": DETECT,
     "alerts": ALERTS,
     "alert": ALERT,
+    "mirrored": MIRRORED,
+    "bucket": BUCKET,
+    "mirror": MIRROR,
+    "mirror_read": MIRROR_READ,
     "set": SET,
     "fetch": FETCH,
     "replay_counters": REPLAY_COUNTERS,
@@ -224,7 +264,7 @@ MAP_HASH = zlib.crc32(
             (BEAT_BYTES, BURST_BYTES),
             [
                 [(member.name, member.value) for member in kind]
-                for kind in (Address, SlotState, Command, Result, DramState)
+                for kind in (Address, SlotState, Command, Result, DramState, Rule)
             ],
             [layout.descr for layout in (*STRUCTS.values(), CAPABILITIES)],
             [[field.name for field in fields(capacity)] for capacity in CAPACITIES],

@@ -23,6 +23,7 @@ from yett_soc.replay import Replay
 
 ROM_BYTES = 12288
 RAM_BYTES = 4096
+_MIRRORING_ROM_BYTES = 4096
 _INBOX = 0x9000_0000
 _WHOLE_BUS_WORDS = 1 << 30
 _BUS_TIMEOUT_CYCLES = 1_000_000
@@ -50,8 +51,8 @@ class YettSoC(SoCCore):
             platform,
             clock_hz,
             cpu_variant="lite",
-            integrated_rom_size=ROM_BYTES,
-            integrated_sram_size=RAM_BYTES,
+            integrated_rom_size=ROM_BYTES + _MIRRORING_ROM_BYTES * bool(profile.mirror_words),
+            integrated_sram_size=RAM_BYTES + 4 * profile.mirror_words,
             ident="Yett (debug build)" if debug else "Yett",
             with_uart=False,
             with_timer=False,

@@ -6,10 +6,9 @@ from yett_models.errors import ToolError
 from yett_soc import firmware
 from yett_soc.profiles import PROFILES
 from yett_soc.sim.target import simulated_soc
-from yett_soc.soc import ROM_BYTES
 
 
-@pytest.fixture(scope="module", params=["small", "ecpix5"])
+@pytest.fixture(scope="module", params=["small", "ecpix5", "sim-dram"])
 def soc(request):
     soc = simulated_soc(PROFILES[request.param], debug=False)
     soc.finalize()
@@ -18,7 +17,7 @@ def soc(request):
 
 def test_the_firmware_compiles_without_a_warning_and_fits_its_rom(soc, tmp_path):
     assert {"-Wall", "-Wextra", "-Werror"} <= set(firmware.FLAGS)
-    assert 0 < 4 * len(firmware.build_firmware(soc, tmp_path)) <= ROM_BYTES
+    assert 0 < 4 * len(firmware.build_firmware(soc, tmp_path)) <= soc.bus.regions["rom"].size
 
 
 def test_a_warning_fails_the_build(soc, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from yett.device.mirror import describe
 
 from tests.support import bus
 from tests.support.random_models import random_lattice, random_records
@@ -15,6 +16,7 @@ from yett.device.messages import Message, pack
 from yett_gateware.image import pack_image, pack_pairs
 from yett_gateware.lattice.layout import Block, address
 from yett_models.errors import DeviceError
+from yett_models.mirroring import Mirroring
 from yett_soc import protocol
 from yett_soc.profiles import PROFILES
 from yett_soc.protocol import Address, Command
@@ -25,13 +27,17 @@ IMAGE = PROFILE.engines[0].image(NEW)
 RECORDS = random_records(3, 20)
 
 
-def begin(image, engine=0, features=41, verdict_words=1):
-    model = (NEW.fingerprint, engine, features, NEW.schema.hash, verdict_words)
-    return pack(protocol.BEGIN, model, len(image), zlib.crc32(image))
+def begin(image, engine=0, features=41, verdict_words=1, forests=1, rules=None, novelty=0):
+    model = (NEW.fingerprint, engine, features, NEW.schema.hash, verdict_words, forests)
+    return pack(protocol.BEGIN, model, describe(rules, novelty), (len(image), zlib.crc32(image)))
 
 
-def detect(count=20, schema=OLD.schema.hash):
-    return pack(protocol.DETECT, schema, count) + pack_pairs(RECORDS).tobytes()
+def load(image, engine=0):
+    return pack(protocol.LOAD, engine) + image.tobytes()
+
+
+def detect(count=20, schema=OLD.schema.hash, forest=0):
+    return pack(protocol.DETECT, schema, count, forest) + pack_pairs(RECORDS).tobytes()
 
 
 def assert_old_model_runs(session):
@@ -69,14 +75,14 @@ STRAY = np.concatenate([IMAGE, pack_image([(address(Block.TABLE, unit=1), [0])])
 )
 def test_failed_load_keeps_the_old_model(session, promised, sent):
     session.call(Command.BEGIN, begin(promised))
-    session.call(Command.LOAD, sent.tobytes())
+    session.call(Command.LOAD, load(sent))
     assert_old_model_runs(session)
     with pytest.raises(DeviceError, match="failed its check"):
         session.call(Command.COMMIT, pack(protocol.COMMIT, 1), 1)
     assert_old_model_runs(session)
 
     session.call(Command.BEGIN, begin(IMAGE))
-    session.call(Command.LOAD, IMAGE.tobytes())
+    session.call(Command.LOAD, load(IMAGE))
     assert session.call(Command.COMMIT, pack(protocol.COMMIT, 1), 1) == bytes([2, 0, 0, 0])
 
 
@@ -89,7 +95,12 @@ def test_failed_load_keeps_the_old_model(session, promised, sent):
         (Command.BEGIN, begin(IMAGE, features=1025), "too wide"),
         (Command.BEGIN, begin(IMAGE, verdict_words=0), "too wide"),
         (Command.BEGIN, begin(IMAGE, verdict_words=2), "too wide"),
-        (Command.LOAD, IMAGE.tobytes(), "no model is being loaded"),
+        (Command.BEGIN, begin(IMAGE, forests=2), "too wide"),
+        (Command.BEGIN, begin(IMAGE, novelty=1), "lacks the model's engine"),
+        (Command.BEGIN, begin(IMAGE, rules=Mirroring(0, 1, {})), "no mirror queue"),
+        (Command.MIRROR, bytes(16), "no mirror queue"),
+        (Command.DETECT, detect(forest=1), "lacks that forest"),
+        (Command.LOAD, load(IMAGE), "no model is being loaded"),
         (Command.COMMIT, bytes(4), "no model is being loaded"),
         (Command.DETECT, detect(schema=1), "schema"),
         (Command.DETECT, detect(count=21), "wrong length"),
@@ -141,7 +152,9 @@ def test_requests_run_once_and_in_order_however_they_arrive(board):
 
 def test_a_late_write_cannot_change_a_message_after_its_check(session):
     records = random_records(4, 96)
-    payload = pack(protocol.DETECT, OLD.schema.hash, len(records)) + pack_pairs(records).tobytes()
+    payload = (
+        pack(protocol.DETECT, OLD.schema.hash, len(records), 0) + pack_pairs(records).tobytes()
+    )
     call = session.submit(Command.DETECT, payload, 1 + len(records))
     # This burst lands on the first records while the checksum is working through the last.
     end = Address.REQUESTS + 4 * PROFILE.slot_words * (call.request.sequence % PROFILE.slots + 1)

@@ -8,7 +8,7 @@
 namespace {
 
 struct Beat {
-    uint32_t bank, last, after_writes;
+    uint32_t user, last, after_writes;
 };
 
 struct Word {
@@ -54,7 +54,7 @@ extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
         if (!core.s_axis_tvalid && beat < beat_count && beats[beat].after_writes <= word &&
             !stalls(sink_stall)) {
             std::memcpy(&core.s_axis_tdata, data + size_t(beat) * beat_words, 4 * beat_words);
-            core.s_axis_tuser = beats[beat].bank;
+            core.s_axis_tuser = beats[beat].user;
             core.s_axis_tlast = beats[beat].last;
             core.s_axis_tvalid = 1;
         }

@@ -32,6 +32,7 @@ class Judge(NamedTuple):
 
     bank: int | np.ndarray
     records: np.ndarray
+    forest: int | np.ndarray = 0
 
 
 class Outcome(NamedTuple):
@@ -84,7 +85,8 @@ class CoreBench:
             packed = pack_pairs(padded.reshape(len(padded), per_record, -1))
             bank = np.broadcast_to(step.bank, len(packed)).repeat(per_record)
             last = np.arange(len(bank)) % per_record == per_record - 1
-            beats.append(np.column_stack([bank, last, words_in[bank]]))
+            forest = np.broadcast_to(step.forest, len(packed)).repeat(per_record)
+            beats.append(np.column_stack([bank | forest << 1, last, words_in[bank]]))
             data.append(packed.ravel())
             beats_in[np.unique(bank)] = sum(map(len, beats))
         beats, data, words = (np.concatenate(p).astype(np.uint32) for p in (beats, data, words))

@@ -2,6 +2,10 @@
 
 import numpy as np
 
+from yett_models.forest.floating import FloatForest
+from yett_models.forest.integer import MAX_LEAF_SCORE, MAX_SUM, IntegerForest
+from yett_models.forest.parameters import Forest, ForestParameters
+from yett_models.forest.shape import LEAF
 from yett_models.knn.floating import Axis, Space
 from yett_models.knn.integer import IntegerKnn, Scale, Scaling, Widths
 from yett_models.knn.parameters import KnnParameters
@@ -112,4 +116,50 @@ def random_knn(
     names = tuple(f"class {number}" for number in range(classes))
     space = Space.of([Axis(column, Scale.LINEAR, 0, 0, 1, 1, 0) for column in scaling.column])
     parameters = KnnParameters(integer, 1 / top, space, points / top, np.arange(references))
+    return Model(schema, parameters, names, benign=names[::2])
+
+
+def _random_tree(rng, splits, lean):
+    """Which nodes are splits, in pre-order. `lean` is the chance that a split has a bare side."""
+    flags, owed = [], [splits]
+    while owed:
+        below = owed.pop() - 1
+        flags.append(below >= 0)
+        if below >= 0:
+            left = rng.choice([0, below]) if rng.random() < lean else rng.integers(below + 1)
+            owed += [below - left, left]
+    return flags
+
+
+def random_trees(rng, trees, splits, classes, features, lean=0.2, votes=False):
+    """Up to `splits` in each tree. A leaf has any number of scores, or with `votes` just one."""
+    sizes = _with_extremes(rng, splits if votes else 0, splits, trees)
+    split = np.concatenate([_random_tree(rng, size, lean) for size in sizes])
+    leaves, most = (~split).sum(), min(MAX_LEAF_SCORE, MAX_SUM // trees)
+    scores = (rng.integers(classes, size=(leaves, 1)) == np.arange(classes)) * most
+    base, known = np.zeros(classes, np.int32), np.ones(classes, bool)
+    if not votes:
+        scored = rng.random(scores.shape) < 1.5 / classes
+        scores = _with_extremes(rng, -most, most, scores.shape, 0.5) * scored
+        base = _with_extremes(rng, -1, 1, classes) * rng.choice([1, MAX_SUM - most * trees])
+        known = (rng.random(classes) < 0.8) | (np.arange(classes) == rng.integers(classes))
+    column = np.where(split, _with_extremes(rng, 0, features - 1, len(split)), LEAF)
+    integer = IntegerForest(
+        column.astype(np.int16),
+        random_records(rng.integers(2**32), len(split), 1)[:, 0],
+        rng.random(len(split)) < 0.5,
+        scores.astype(np.int16),
+        base.astype(np.int32),
+        known,
+    )
+    floating = FloatForest(integer.threshold / 1.0, scores / most, base / most)
+    return Forest(integer, floating, 1 / most)
+
+
+def random_forest(seed, trees=6, splits=12, classes=4, features=PORTS, forests=1, **more):
+    rng = np.random.default_rng(seed)
+    bank = (random_trees(rng, trees, splits, classes, features, **more) for _ in range(forests))
+    schema = Schema(tuple(Feature(f"f{i}") for i in range(features)))
+    names = tuple(f"class {number}" for number in range(classes))
+    parameters = ForestParameters(tuple(bank), np.arange(classes) % 2 == 1)
     return Model(schema, parameters, names, benign=names[::2])

@@ -66,6 +66,7 @@ def export(
         "beats_per_record": len(beats) * lanes // len(records),
         "beat_bits": CODE_BITS * beats.shape[1],
         "lanes": lanes,
+        "choice_bits": core.core.choice_bits,
         "verdict_bits": len(core.core.source.data),
         "beats": advice,
         "latency": core.core.latency,

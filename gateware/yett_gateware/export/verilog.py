@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from litex.gen import LiteXModule
 from litex.gen.fhdl.verilog import convert
-from migen import ClockDomain, Signal
+from migen import Cat, ClockDomain, Signal
 
 from yett_gateware.core import Core
 from yett_gateware.image import WORD_BITS
@@ -47,7 +47,11 @@ class AxiCore(LiteXModule):
         self._input("aclk", self.cd_sys.clk, "The clock")
         self._input("aresetn", running, "Synchronous reset, active low. Models survive it")
         self._input("s_axis_tdata", sink.data, "16-bit codes, the first in the lowest bits")
-        self._input("s_axis_tuser", sink.bank, "The bank that judges this record")
+        if core.choice_bits:
+            meaning = "Bit 0: the bank that judges this record. Above it, the forest"
+            self._input("s_axis_tuser", Cat(sink.bank, sink.forest), meaning)
+        else:
+            self._input("s_axis_tuser", sink.bank, "The bank that judges this record")
         self._input("s_axis_tlast", sink.last, "High on a record's last beat")
         self._input("s_axis_tvalid", sink.valid)
         self._output("s_axis_tready", sink.ready)

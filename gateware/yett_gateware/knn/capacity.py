@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from yett_gateware.image import WORD_BITS, Words, pack_image
 from yett_gateware.knn.layout import Layout
-from yett_gateware.limits import check_ranges
+from yett_gateware.limits import check_ranges, first_exceeded
 from yett_models.codes import MAX_RECORD_CODES
 from yett_models.errors import YettError
 from yett_models.knn import integer as formats
@@ -43,6 +43,7 @@ class KnnCapacity:
     any_widths: bool = field(default=True, metadata={"help": "run narrower squares and sums too"})
 
     engine: ClassVar[str] = "knn"
+    forests: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
         check_ranges(
@@ -121,7 +122,7 @@ class KnnCapacity:
         knn = knn_parameters(model).integer
         widths = Widths(self.coordinate_bits, self.square_bits, self.sum_bits)
         bits = f"--bits {','.join(map(str, widths))}"
-        for what, needed, held, remedy in (
+        if exceeded := first_exceeded(
             ("references", len(knn.references), self.references, f"--references {self.references}"),
             ("dimensions", knn.dimensions, self.dimensions, f"--dimensions {self.dimensions}"),
             ("neighbours", knn.neighbours, self.neighbours, f"--neighbours {self.neighbours}"),
@@ -132,11 +133,7 @@ class KnnCapacity:
             ("bits in a sum", knn.widths.sum, widths.sum, bits),
             ("bits of shift", knn.shift, self.shift, f"--shift {self.shift}"),
         ):
-            if needed > held:
-                return (
-                    f"the model has {needed:,} {what} and this device holds {held:,}; "
-                    f"train with {remedy}, or build a larger core"
-                )
+            return exceeded
         if not self.any_widths and knn.widths[1:] != widths[1:]:
             return (
                 "the model's squares or sums are narrower than this device's, which are fixed; "

@@ -47,8 +47,9 @@ class KnnCore(Core):
         last_fold = partial(store.setting, "last_fold")
         self.records = records = RecordBuffer(self.admitted, capacity.features, turn, last_fold)
         early, bits = records.COLUMN_STAGE - 1, records.counter.column_bits
+        address = turn.bank[early], turn.fold[early]
         columns = [
-            self.wire(store.column(scaler, turn.bank[early], turn.fold[early]), bits)
+            self.wire(store.field(layout.dimensions, scaler, "column", *address), bits)
             for scaler in range(capacity.scalers)
         ]
         scalers = [

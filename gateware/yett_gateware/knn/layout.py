@@ -1,65 +1,19 @@
-"""Where a kNN model lies in a core. The image and the gateware both derive from this.
+"""Where a kNN model lies in a core. The image and the gateware both derive from this."""
 
-The load port takes rows of packed fields. From the top, an address holds a block, a unit, a row's
-place in that unit, and the part of the row. The last part stores the row, so write them in order.
-"""
-
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from yett_gateware.image import ADDRESS_BITS, VALUE_BITS, Segment
+from yett_gateware.blocks import Block, bits_to_count
+from yett_gateware.image import Segment
 from yett_models.codes import CODE_BITS
 from yett_models.knn import integer as formats
 from yett_models.knn.integer import IntegerKnn, Scale
 
 if TYPE_CHECKING:
     from yett_gateware.knn.capacity import KnnCapacity
-
-BLOCK_BITS = 2
-
-
-def bits_to_count(count: int) -> int:
-    """The width of a number from 0 to `count - 1`."""
-    return max(count - 1, 1).bit_length()
-
-
-@dataclass(frozen=True)
-class Block:
-    """`places` rows in each of `units`. `fields` has each one's bits, from the lowest."""
-
-    number: int
-    units: int
-    places: int
-    fields: dict[str, int]
-
-    @property
-    def row_bits(self) -> int:
-        return sum(self.fields.values())
-
-    @property
-    def part_bits(self) -> int:
-        return ((self.row_bits - 1) // VALUE_BITS).bit_length()
-
-    @property
-    def place_bits(self) -> int:
-        return bits_to_count(self.places)
-
-    def segments(self, values: Mapping[str, ArrayLike]) -> Iterator[Segment]:
-        """Each field's values are indexed by place, and then by unit."""
-        bits = [
-            (np.atleast_2d(values[name])[..., np.newaxis] >> np.arange(width) & 1).astype(np.uint8)
-            for name, width in self.fields.items()
-        ]
-        spare = (VALUE_BITS << self.part_bits) - self.row_bits
-        rows = np.pad(np.concatenate(bits, axis=-1), [(0, 0), (0, 0), (0, spare)])
-        packed = np.packbits(rows, axis=-1, bitorder="little").view("<u2")
-        for unit in range(self.units):
-            start = unit << self.place_bits + self.part_bits
-            yield self.number << ADDRESS_BITS - BLOCK_BITS | start, packed[:, unit]
 
 
 class Layout:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 from yett_gateware.image import WORD_BITS, Words, pack_image
 from yett_gateware.lattice.segments import port_choices, segments
-from yett_gateware.limits import check_ranges
+from yett_gateware.limits import check_ranges, first_exceeded
 from yett_models.codes import MAX_RECORD_CODES
 from yett_models.errors import ModelError
 from yett_models.lattice import integer as formats
@@ -35,6 +35,7 @@ class LatticeCapacity:
     reach: int = field(default=MAX_REACH, metadata={"help": "ports per input, if unrolled"})
 
     engine: ClassVar[str] = "lattice"
+    forests: ClassVar[int] = 1
     verdict_words: ClassVar[int] = 1
 
     def __post_init__(self) -> None:
@@ -113,18 +114,14 @@ class LatticeCapacity:
                 "train without --any-wiring, or use a folded core"
             )
         reach = _reach(lattice) if self.unrolled else 0
-        for what, needed, held, remedy in (
+        if exceeded := first_exceeded(
             ("lattices", lattice.lattices, self.lattices, f"--lattices {self.lattices}"),
             ("inputs per lattice", lattice.rank, self.rank, f"--rank {self.rank}"),
             ("features", len(model.schema), self.features, "fewer columns"),
             ("steps per calibrator", self._steps(lattice), self.steps, f"--steps {self.steps}"),
             ("ports per input", reach, self.reach, f"--reach {self.reach}"),
         ):
-            if needed > held:
-                return (
-                    f"the model has {needed} {what} and this device holds {held}; "
-                    f"train with {remedy}, or build a larger core"
-                )
+            return exceeded
         if not getattr(self, lattice.interpolation):
             return (
                 f"the model uses {lattice.interpolation} interpolation, which this device lacks; "

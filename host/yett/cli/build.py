@@ -13,11 +13,14 @@ from yett.cli.capacities import add_engines, chosen_engines
 from yett.cli.parser import Parser, runs, whole_number
 from yett.cli.text import Report, Result, cell, table
 from yett_gateware.engines import option
+from yett_gateware.forest.capacity import ForestCapacity
 from yett_models.errors import YettError
 from yett_soc.boards.bitstream import TimingMissed
 from yett_soc.boards.catalogue import BOARDS, DEFAULT_IP, DEFAULT_MAC, Board, Design
 from yett_soc.boards.fit import COSTS, TooLarge
 from yett_soc.protocol import ETHERBONE_PORT
+
+_MIRROR_WORDS = 4096
 
 
 def configure(parser: Parser) -> None:
@@ -45,6 +48,14 @@ def configure(parser: Parser) -> None:
         metavar="N",
         help="placements to try until one meets timing, on an ECP5 (default: 5)",
     )
+    parser.add_argument(
+        "--mirror-words",
+        type=int,
+        choices=[0, *(1 << bits for bits in range(10, 16))],
+        metavar="N",
+        help="length of the mirror queue, which `yett learn` needs: 0, or a power of two from "
+        f"1024 (default: {_MIRROR_WORDS} with the forest engine, and otherwise 0)",
+    )
     add_engines(parser)
     runs(parser, run, "yett build --board ecpix5 --ip 192.168.7.2")
 
@@ -66,7 +77,10 @@ def default_output(board: Board) -> Path:
 
 def run(arguments: Namespace, report: Report) -> None:
     board = BOARDS[arguments.board]
-    profile = replace(board.profile, engines=chosen_engines(arguments, board.profile.engines))
+    engines, words = chosen_engines(arguments, board.profile.engines), arguments.mirror_words
+    if words is None:
+        words = _MIRROR_WORDS * any(isinstance(each, ForestCapacity) for each in engines)
+    profile = replace(board.profile, engines=engines, mirror_words=words)
     design = Design(board, profile, arguments.ip, arguments.mac)
     result: Result = {
         "board": board.name,

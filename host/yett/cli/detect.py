@@ -16,6 +16,13 @@ _MATRIX_CLASSES = 6
 def configure(parser: Parser) -> None:
     add_inputs(parser)
     add_run_options(parser)
+    parser.add_argument(
+        "--forest",
+        type=int,
+        default=0,
+        metavar="N",
+        help="the forest that judges, in a model from `yett combine` (default: %(default)s)",
+    )
     add_labels(parser)
     runs(parser, run, "yett detect kdd.yett corrected.gz -o verdicts.csv")
 
@@ -38,11 +45,11 @@ def add_run_options(parser: Parser) -> None:
 
 
 def run(arguments: Namespace, report: Report) -> None:
-    labels = {"label": arguments.label, "benign": arguments.benign}
-    report(judge(arguments, arguments.model, arguments.data, **labels), lines)
+    options = {name: getattr(arguments, name) for name in ("label", "benign", "forest")}
+    report(judge(arguments, arguments.model, arguments.data, **options), lines)
 
 
-def judge(arguments: Namespace, model: Any, data: Any, **labels: Any) -> Result:
+def judge(arguments: Namespace, model: Any, data: Any, **options: Any) -> Result:
     with progress("detecting") as advance:
         summary = yett.detect(
             model,
@@ -51,7 +58,7 @@ def judge(arguments: Namespace, model: Any, data: Any, **labels: Any) -> Result:
             output=arguments.output,
             replace=arguments.replace,
             progress=lambda records, share: advance(share, f"{records:,} records"),
-            **labels,
+            **options,
         )
     return {"device": arguments.device, "output": arguments.output} | summary.to_json()
 

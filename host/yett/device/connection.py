@@ -32,7 +32,7 @@ def connect(
             from yett.simulator import Simulator
 
             simulator = resources.enter_context(
-                Simulator(quickest_profile(None if novelty else model, dram=dram))
+                Simulator(quickest_profile(model, dram=dram, mirrors=novelty))
             )
             address = simulator.udp if name == "sim" else simulator.serial
         link = open_link(address)

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from yett.device import replay
+from yett.device import mirror, replay
 from yett.device.base import Device, Progress, alerts_of, describe
 from yett.device.links import Link
 from yett.device.mailbox import Report, check_identity, read_report
@@ -25,6 +25,8 @@ from yett_models.model import Model
 from yett_models.verdicts import Verdicts, unpack_verdicts
 from yett_soc import protocol
 from yett_soc.protocol import Command
+
+_ENGINES = [kind.engine for kind in CAPACITIES]
 
 
 class Driver(Device):
@@ -49,6 +51,7 @@ class Driver(Device):
             model=_kept_model(report),
             live_version=int(status["live_version"]),
             alerts_queued=int(status["alerts_queued"]),
+            mirror_queued=int(status["mirror"]["queued"]),
             clock_hz=report.clock_hz,
             dram=replay.describe_dram(status["dram"]),
             engines={capacity.engine: asdict(capacity) for capacity in report.profile.engines},
@@ -60,7 +63,7 @@ class Driver(Device):
         )
 
     def _take_hold(self, model: Model, mirroring: Mirroring | None) -> None:
-        self._profile.capacity_for(model)
+        self._profile.check(model, mirroring)
         # After a reset or a takeover, only naming a model again makes it safe to go on.
         if self._session:
             self._report()
@@ -69,24 +72,31 @@ class Driver(Device):
         self._open()
 
     def _install(self, model: Model, mirroring: Mirroring | None, *, keep: bool) -> int:
-        capacity = self._profile.capacity_for(model)
-        image = capacity.image(model)
+        parts = [model, mirroring.novelty] if mirroring and mirroring.novelty else [model]
+        images = {_ENGINES.index(p.engine): self._profile.capacity_for(p).image(p) for p in parts}
+        whole, engines = np.concatenate(list(images.values())), list(images)
         identity = (
             model.fingerprint,
-            CAPACITIES.index(type(capacity)),
+            engines[0],
             len(model.schema),
             model.schema.hash,
             model.verdict_words,
+            model.parameters.choices,
+        )
+        rules, promise = (
+            mirror.describe(mirroring, engines[-1]),
+            (len(whole), zlib.crc32(whole.data)),
         )
         session = self._open()
-        session.call(
-            Command.BEGIN, pack(protocol.BEGIN, identity, len(image), zlib.crc32(image.data))
-        )
+        session.call(Command.BEGIN, pack(protocol.BEGIN, identity, rules, promise))
         # The image takes the bank of a model that was only borrowed.
         self._live = self._kept or self._live
-        while len(image):
-            part, image = np.split(image, [session.payload_words])
-            session.submit(Command.LOAD, part.tobytes())
+        for engine, image in images.items():
+            while len(image):
+                words, image = np.split(
+                    image, [session.payload_words - protocol.LOAD.itemsize // 4]
+                )
+                session.submit(Command.LOAD, pack(protocol.LOAD, engine) + words.tobytes())
         version = session.call(Command.COMMIT, pack(protocol.COMMIT, keep), reply_words=1)
         self._live = describe(model, int.from_bytes(version, "little"))
         if keep:
@@ -113,7 +123,7 @@ class Driver(Device):
                     yield Verdicts.join(parts or [unpack_verdicts(np.empty((0, words), "<u4"))])
                     parts.clear()
 
-        for records, live in self._checked(chunks):
+        for records, live in self._checked(chunks, forest):
             packed = pack_pairs(records)
             while len(packed):
                 room = session.payload_words - protocol.DETECT.itemsize // 4
@@ -123,7 +133,8 @@ class Driver(Device):
                     max(room // packed.shape[1], 1), (protocol.MAX_REPLY_WORDS - 1) // words
                 )
                 batch, packed = packed[:count], packed[count:]
-                payload = pack(protocol.DETECT, int(live.schema, 16), len(batch)) + batch.tobytes()
+                header = pack(protocol.DETECT, int(live.schema, 16), len(batch), forest)
+                payload = header + batch.tobytes()
                 calls.append(
                     (session.submit(Command.DETECT, payload, 1 + len(batch) * words), words)
                 )
@@ -132,10 +143,10 @@ class Driver(Device):
         yield from collect(wait=True)
 
     def start_mirroring(self, bucket: Bucket = EMPTY_BUCKET) -> None:
-        raise DeviceError(f"{self.name} cannot mirror")
+        self._open().call(Command.MIRROR, pack(protocol.BUCKET, *bucket))
 
     def mirrored(self) -> tuple[Mirrored, Bucket]:
-        raise DeviceError(f"{self.name} cannot mirror")
+        return mirror.take(self._open(), self._live.features if self._live else 0)
 
     def _attend(self) -> None:
         self._working_dram()
@@ -212,9 +223,7 @@ class Driver(Device):
 
 def _kept_model(report: Report) -> LoadedModel | None:
     version = int(report.status["kept_version"])
-    fingerprint, engine, features, schema, words = report.status["kept"].item()
+    fingerprint, engine, features, schema, *sizes = report.status["kept"].item()
     if not version:
         return None
-    return LoadedModel.of(
-        version, CAPACITIES[engine].engine, fingerprint, schema, features, words, 1
-    )
+    return LoadedModel.of(version, _ENGINES[engine], fingerprint, schema, features, *sizes)

@@ -12,7 +12,7 @@ from yett_models.codes import Codes
 from yett_models.mirroring import EMPTY_BUCKET, Bucket, Mirrored, Mirroring, select
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts
-from yett_soc.profiles import Profile
+from yett_soc.profiles import MIRROR_WORDS
 from yett_soc.protocol import ALERT_CAPACITY, mirrored_words
 
 
@@ -74,7 +74,7 @@ class ReferenceDevice(Device):
     def _mirror(self, mirroring: Mirroring, verdicts: Verdicts, records: Codes) -> None:
         """Into a queue as long as the simulator's."""
         words = mirrored_words(records.shape[1])
-        room = (Profile.mirror_words - self._queue_words) // words
+        room = (MIRROR_WORDS - self._queue_words) // words
         chosen = select(mirroring, verdicts, records, self._bucket, room)
         if len(rows := chosen.rows):
             brief = verdicts.take(rows)._replace(details=np.empty((len(rows), 0), np.uint32))

@@ -35,6 +35,8 @@ _REFUSALS = {
     Result.NO_SET: "it holds no whole set of records; upload one first",
     Result.NO_REPLAY: "no replay has run to its end",
     Result.DAMAGED_SET: "the records have changed in its DRAM, which is faulty",
+    Result.NO_SUCH_FOREST: "its model lacks that forest",
+    Result.NO_MIRROR: "it has no mirror queue",
 }
 
 

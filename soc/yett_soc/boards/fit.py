@@ -3,6 +3,7 @@
 import re
 
 from yett_gateware.engines import Capacity
+from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
 from yett_models.errors import YettError
@@ -22,6 +23,10 @@ COSTS: dict[type[Capacity], dict[str, tuple[str, ...]]] = {
         "bram": ("references", "dimensions", "coordinate_bits"),
         "dsp": ("units", "span"),
         "lut": ("units", "span", "neighbours"),
+    },
+    ForestCapacity: {
+        "bram": ("nodes", "units", "features", "slots"),
+        "lut": ("units", "classes"),
     },
 }
 

@@ -24,7 +24,7 @@ _SOURCES = {
     "yett_soc": ("*.py", "*.[ch]"),
     "yett_gateware": ("*.py",),
     "yett_firmware": ("*.[chS]", "*.ld"),
-    "yett_models": ("codes.py", "verdicts.py", "integer.py", "wiring.py"),
+    "yett_models": ("codes.py", "verdicts.py", "integer.py", "wiring.py", "mirroring.py"),
 }
 
 logger = logging.getLogger(__name__)

@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from tests.support.random_models import random_knn, random_lattice
+from tests.support.random_models import random_forest, random_knn, random_lattice
 from yett.device import connect
 from yett_gateware.engines import CAPACITIES
 from yett_models.lattice.integer import INTERPOLATIONS
@@ -35,7 +35,17 @@ def knn_for(capacity, seed, least=False, **changes):
     return random_knn(seed, **shape | changes)
 
 
-MAKERS = {"lattice": lattice_for, "knn": knn_for}
+def forest_for(capacity, seed, least=False, **changes):
+    shape = {
+        "trees": 1 if least else 6,
+        "splits": min(capacity.nodes // 50, 12),
+        "classes": min(capacity.classes, 2 if least else 4),
+        "features": min(capacity.features, PORTS),
+    }
+    return random_forest(seed, **shape | changes)
+
+
+MAKERS = {"lattice": lattice_for, "knn": knn_for, "forest": forest_for}
 KINDS = {kind.engine: kind for kind in CAPACITIES}
 
 
