@@ -145,10 +145,10 @@ def lines(result: Result) -> Iterator[str]:
 
 
 def _advice(result: Result) -> Iterator[str]:
-    if pending := result["pending_queries"]:
+    if result["queries"] and (pending := result["pending_queries"]):
         yield (
             f"{pending:,} {'query waits' if pending == 1 else 'queries wait'} in "
-            f"{result['queries'] or 'the state'}: put a class, 'new: NAME' or 'skip' in the column "
+            f"{result['queries']}: put a class, 'new: NAME' or 'skip' in the column "
             "'answer', and run this command again"
         )
     if result["unasked"]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import asdict
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from yett.class_counts import trained_labels
@@ -75,6 +76,7 @@ def learn(
         assert head
         source = "an analyst" if head.labels is None else "a column"
         settings = asdict(chosen) | {"benign": list(chosen.benign), "labels": source}
+        settings["remember"] = [Path(path).name for path in old_rows]
         call = Call(settings, head.digest(), identity(model), identity(model))
 
         saved = places.state.load(set_aside=restart)

@@ -67,7 +67,7 @@ def _points(ends: Counts, rows: Counts, right: Counts) -> Floats:
     breaks where the class is absent for long."""
     filled = np.flatnonzero(rows)
     enough = max(_ROWS_PER_POINT, min(rows.sum() // _MOST_POINTS, 10 * _ROWS_PER_POINT))
-    points = []
+    points: list[tuple[float, float]] = []
     for spell in np.split(filled, np.flatnonzero(np.diff(filled) > _LONG_ABSENCE) + 1):
         before = np.cumsum(rows[spell]) - rows[spell]
         group = np.minimum(before // enough, max(rows[spell].sum() // enough - 1, 0))

@@ -50,11 +50,12 @@ class Queries:
         if not len(mirrored.position):
             return
         room = MAX_PENDING - len(self.pending)
-        earlier = {query.name for query in self.asked if query.earlier}
+        earlier = {query.name: query for query in self.asked if query.earlier}
         rows: list[int] = []
         for n, position in enumerate(mirrored.position.tolist()):
             name = _name(position, mirrored.records[n].astype("<u2").tobytes())
             if name in earlier:
+                earlier[name].earlier = earlier[name].answer is not None
                 continue
             if len(rows) >= room:
                 self.unasked += 1

@@ -5,6 +5,7 @@ import io
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,22 +57,24 @@ class QueryFile:
     @property
     def shares_features(self) -> bool:
         """False if the file has other columns beside ours, and none is a feature of this model."""
-        assert self._form
-        places = self._form.places[len(COLUMNS) :]
-        return self._form.fields <= len(COLUMNS) or any(place is not None for place in places)
+        if self._form is None or self._form.fields <= len(COLUMNS):
+            return True
+        return any(place is not None for place in self._form.places[len(COLUMNS) :])
 
     def read(self) -> bool:
-        """Returns whether there was anything new. An unreadable save raises `DataError`, once."""
+        """Returns whether there was anything new. A file that makes no sense raises `DataError`."""
         with reading(str(self.path)):
             if (stamp := self._stamp()) == self._seen:
                 return False
+            self._form, content = None, b""
             if stamp:
                 age = max(time.time() - stamp[-1] / 1e9, 0)
                 time.sleep(max(_SETTLING_SECONDS - age, 0))
+                with suppress(FileNotFoundError):  # a spreadsheet saves by renaming
+                    content = self.path.read_bytes()
             if self._stamp() != stamp:
                 return False
-            self._seen, self._form = stamp, None
-            content = self.path.read_bytes() if stamp else b""
+        self._seen = stamp
         if content.strip():
             self._parse(content)
         else:
