@@ -5,16 +5,19 @@ value therefore goes through `wire` or `register`, which give it a shape of its 
 """
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
+from typing import Any
 
 from litex.gen import LiteXModule
-from migen import Cat, If, Signal, value_bits_sign
+from migen import Cat, If, ResetInserter, Signal, value_bits_sign
 from migen.fhdl.structure import _Value as Value
+from migen.fhdl.tools import list_targets
 
 __all__ = [
     "AdderTree",
     "Broadcast",
     "DelayLine",
+    "OwnReset",
     "Pipelined",
     "Shape",
     "Value",
@@ -51,10 +54,8 @@ class Pipelined(LiteXModule):
         self.comb += signal.eq(value)
         return signal
 
-    def register(
-        self, value: Value, shape: Shape | None = None, name: str = "stage", *, reset: bool = False
-    ) -> Signal:
-        signal = Signal(shape or value_bits_sign(value), name=name, reset_less=not reset)
+    def register(self, value: Value, shape: Shape | None = None, name: str = "stage") -> Signal:
+        signal = Signal(shape or value_bits_sign(value), name=name, reset_less=True)
         self.sync += signal.eq(value)
         return signal
 
@@ -64,9 +65,9 @@ class Pipelined(LiteXModule):
         self.sync += If(when, signal.eq(value))
         return signal
 
-    def copy(self, value: Value, name: str = "copy", *, reset: bool = False) -> Signal:
+    def copy(self, value: Value, name: str = "copy") -> Signal:
         """A register that synthesis does not merge with its twins, so it can sit by its loads."""
-        signal = self.register(value, name=name, reset=reset)
+        signal = self.register(value, name=name)
         signal.attr.add(("keep", "true"))
         return signal
 
@@ -97,12 +98,20 @@ class Broadcast(Pipelined):
     latency = 2
     _UNITS_PER_RELAY = 8
 
-    def __init__(self, value: Value, units: int, *, reset: bool = False) -> None:
-        starts = range(0, units, self._UNITS_PER_RELAY)
-        relays = [self.copy(value, "relay", reset=reset) for _ in starts]
+    def __init__(self, value: Value, units: int) -> None:
+        relays = [self.copy(value, "relay") for _ in range(0, units, self._UNITS_PER_RELAY)]
         # Where one relay serves them all, the units lie close enough to share.
-        own = partial(self.copy if len(relays) > 1 else cache(self.register), reset=reset)
+        own = self.copy if len(relays) > 1 else cache(self.register)
         self.copies = [own(relays[unit // self._UNITS_PER_RELAY]) for unit in range(units)]
+
+
+class OwnReset(ResetInserter):
+    """Gives a module a `reset` in place of its clock domain's, which is slow to cross a chip."""
+
+    def transform_fragment_insert(self, module: object, fragment: Any, resets: object) -> None:
+        super().transform_fragment_insert(module, fragment, resets)
+        for register in list_targets(fragment.sync["sys"]):
+            register.reset_less = True
 
 
 class AdderTree(Pipelined):

@@ -185,3 +185,12 @@ def test_a_busy_unit_visits_a_node_in_nearly_every_cycle():
 def test_a_write_past_the_core_is_refused():
     past_the_nodes = 2 << 30 | ODD.places << Layout(ODD).nodes.part_bits
     assert bench(ODD).run(Load(0, pack_image([(past_the_nodes, [0])]))).refused == 1
+
+
+@pytest.mark.parametrize("capacity", CORES, ids=NAMES)
+def test_a_reset_at_any_moment_leaves_no_score_behind(capacity):
+    model = random_forest(0, 3, 4, min(capacity.classes, 3), capacity.features, votes=True)
+    records = random_records(0, 20, capacity.features)
+    steps = Load(0, capacity.image(model)), Judge(0, records)
+    for cycles in range(150, 230):
+        assert_judged_by(bench(capacity).run(*steps, false_start=cycles).verdicts, model, records)

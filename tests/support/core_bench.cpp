@@ -26,7 +26,7 @@ struct Verdict {
 extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
                    uint32_t beat_words, uint32_t *beat_cycles, const Word *words,
                    uint32_t word_count, Verdict *verdicts, uint32_t verdict_count, double sink_stall,
-                   double source_stall, uint32_t seed) {
+                   double source_stall, uint32_t seed, uint32_t false_start) {
     VerilatedContext context;
     context.randReset(2);
     context.randSeed(seed + 1);
@@ -38,11 +38,36 @@ extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
         core.eval();
         core.aclk = 0;
     };
+    auto offer_beat = [&](uint32_t beat) {
+        std::memcpy(&core.s_axis_tdata, data + size_t(beat) * beat_words, 4 * beat_words);
+        core.s_axis_tuser = beats[beat].user;
+        core.s_axis_tlast = beats[beat].last;
+    };
+    auto offer_word = [&](uint32_t word) {
+        core.s_axis_load_tdata = words[word].data;
+        core.s_axis_load_tuser = words[word].bank;
+    };
 
     core.aclk = core.s_axis_tvalid = core.s_axis_load_tvalid = core.m_axis_tready = 0;
     core.aresetn = 0;
     core.eval();
     edge();
+    core.aresetn = 1;
+
+    // A false start sends the images, then records for that many cycles, and then a reset.
+    for (uint32_t word = 0, beat = 0; false_start;) {
+        bool loading = word < word_count;
+        core.s_axis_load_tvalid = loading;
+        core.s_axis_tvalid = !loading;
+        if (loading) offer_word(word);
+        else offer_beat(beat % beat_count);
+        core.aresetn = loading || --false_start;
+        core.eval();
+        word += loading && core.s_axis_load_tready;
+        beat += !loading && core.s_axis_tready;
+        edge();
+    }
+    core.s_axis_tvalid = 0;
     core.aresetn = 1;
 
     uint32_t beat = 0, word = 0, verdict = 0, waited = 0;
@@ -53,14 +78,11 @@ extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
         if (waited > (done ? 300u : 20000u)) return done ? refused : -1;
         if (!core.s_axis_tvalid && beat < beat_count && beats[beat].after_writes <= word &&
             !stalls(sink_stall)) {
-            std::memcpy(&core.s_axis_tdata, data + size_t(beat) * beat_words, 4 * beat_words);
-            core.s_axis_tuser = beats[beat].user;
-            core.s_axis_tlast = beats[beat].last;
+            offer_beat(beat);
             core.s_axis_tvalid = 1;
         }
         if (!core.s_axis_load_tvalid && word < word_count && words[word].after_beats <= beat) {
-            core.s_axis_load_tdata = words[word].data;
-            core.s_axis_load_tuser = words[word].bank;
+            offer_word(word);
             core.s_axis_load_tvalid = 1;
         }
         core.m_axis_tready = !stalls(source_stall);

@@ -70,7 +70,7 @@ class CoreBench:
         folder = cached("cores", [source, DRIVER.read_bytes()], build)
         self._run = ctypes.CDLL(str(folder / "core.so")).run
 
-    def run(self, *steps, sink_stall=0.0, source_stall=0.0, seed=0):
+    def run(self, *steps, sink_stall=0.0, source_stall=0.0, seed=0, false_start=0):
         beats, data, words = [np.empty((0, 3))], [np.empty(0)], [np.empty((0, 3))]
         beats_in, words_in = np.zeros(2, int), np.zeros(2, int)
         for step in steps:
@@ -97,7 +97,7 @@ class CoreBench:
         refused = self._run(
             *(beats.ctypes, data.ctypes, len(beats), beat_words, beat_cycles.ctypes),
             *(words.ctypes, len(words), verdicts.ctypes, len(verdicts)),
-            *(ctypes.c_double(sink_stall), ctypes.c_double(source_stall), seed),
+            *(ctypes.c_double(sink_stall), ctypes.c_double(source_stall), seed, false_start),
         )
         assert refused >= 0, "the core hung, or gave more verdicts than it got records"
         given = unpack_verdicts(verdicts[:, 2:].reshape(-1, self._words))

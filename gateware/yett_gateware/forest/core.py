@@ -8,7 +8,7 @@ from yett_gateware.forest.decision import Collector, Decision
 from yett_gateware.forest.layout import Layout
 from yett_gateware.forest.sums import Drain, Sums
 from yett_gateware.forest.walker import Arrival, Walker
-from yett_gateware.pipeline import AdderTree, Broadcast, DelayLine, Value, signed
+from yett_gateware.pipeline import AdderTree, Broadcast, DelayLine, OwnReset, Value, signed
 from yett_gateware.records import BeatCounter
 from yett_gateware.store import Store
 from yett_models.forest.integer import SUM_BITS
@@ -17,6 +17,7 @@ from yett_models.forest.integer import SUM_BITS
 _SHORTEST_WALK = 16
 # One that is being decided, and one that is leaving.
 _RECORDS_PAST_THEIR_SLOT = 2
+_RESET_CYCLES = 8
 
 
 class ForestCore(Core):
@@ -41,19 +42,22 @@ class ForestCore(Core):
         self.collector = collector = Collector(layout, store)
 
         arrivals = self._take_records(layout, collector)
-        drains = map(Drain, self._flags(collector.drain.valid), self._to_all(collector.drain.place))
+        drains = map(Drain, *map(self._to_all, collector.drain))
         totals, finished = [], []
+        resetting = self._long_reset()
+        resets = self._to_all(resetting)
         for unit, (arrival, drain) in enumerate(zip(arrivals, drains, strict=True)):
             walker = Walker(layout, store, unit, arrival, drain.valid)
             sums = Sums(layout, walker.leaf, drain)
             self.submodules += walker, sums
+            self.comb += walker.reset.eq(resets[unit]), sums.reset.eq(resets[unit])
             totals.append(self.register(sums.total, name="total"))
             finished.append(walker.finished)
         collector.wait_for(finished)
 
         gathered = Broadcast.latency + Sums.latency + 1
         index, bank = DelayLine(collector.class_index), DelayLine(collector.bank)
-        self.valid = valid = DelayLine(collector.valid, reset=True)
+        self.valid = valid = OwnReset()(DelayLine(collector.valid, reset=True))
         self.submodules += index, bank
         forest = self.delay(collector.forest, gathered - 2)[: layout.choice_bits]
         entry = Cat(*forest, index[gathered - 2])
@@ -69,10 +73,18 @@ class ForestCore(Core):
             [self.delay(flag, tree.latency) for flag in (row.known, row.attack)],
         )
 
+        self.comb += [part.reset.eq(resetting) for part in (collector, valid, decision)]
         decided = summed + decision.latency
         self.latency = _SHORTEST_WALK + decided + self.QUEUE_LATENCY
         inside = capacity.slots + _RECORDS_PAST_THEIR_SLOT
-        self.queue_verdicts(decision.valid, bank[decided], decision.verdict, store.latency, inside)
+        gives = decision.valid & ~resetting
+        self.queue_verdicts(gives, bank[decided], decision.verdict, store.latency, inside)
+
+    def _long_reset(self) -> Signal:
+        """It lasts until the units have had theirs, and what they sent before it has passed."""
+        resetting = Signal(_RESET_CYCLES, reset=(1 << _RESET_CYCLES) - 1)
+        self.sync += resetting.eq(resetting >> 1)
+        return self.wire(resetting[0], 1, "resetting")
 
     def _take_records(self, layout: Layout, collector: Collector) -> list[Arrival]:
         """Give each record the next slot, in every unit."""
@@ -84,21 +96,17 @@ class ForestCore(Core):
         forest = sink.forest if layout.choice_bits else C(0)
         self.sync += If(whole, filling.eq(filling + 1))
         self.comb += [
-            sink.ready.eq(filling ^ collector.freed != slots),
+            sink.ready.eq((filling ^ collector.freed != slots) & ~collector.reset),
             collector.sink.valid.eq(whole),
             collector.sink.bank.eq(sink.bank),
             collector.sink.forest.eq(forest),
         ]
         writing = self.wire(taken & (counter.index != counter.beats), 1, "writing")
-        beats = map(self._to_all, (writing, Cat(filling[:-1], counter.index), sink.data))
-        return list(
-            map(Arrival, *beats, self._flags(whole), *map(self._to_all, (sink.bank, forest)))
-        )
+        place = Cat(filling[:-1], counter.index)
+        arrival = Arrival(writing, place, sink.data, whole, sink.bank, forest)
+        return list(map(Arrival, *map(self._to_all, arrival)))
 
-    def _to_all(self, value: Value, *, reset: bool = False) -> list[Signal]:
-        broadcast = Broadcast(value, self._units, reset=reset)
+    def _to_all(self, value: Value) -> list[Signal]:
+        broadcast = Broadcast(value, self._units)
         self.submodules += broadcast
         return broadcast.copies
-
-    def _flags(self, value: Value) -> list[Signal]:
-        return self._to_all(value, reset=True)

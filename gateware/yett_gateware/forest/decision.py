@@ -9,12 +9,13 @@ from yett_gateware.core import first_word
 from yett_gateware.forest.layout import Layout
 from yett_gateware.forest.sums import Drain
 from yett_gateware.image import WORD_BITS
-from yett_gateware.pipeline import DelayLine, Pipelined, Value, signed
+from yett_gateware.pipeline import DelayLine, OwnReset, Pipelined, Value, signed
 from yett_gateware.store import Store
 from yett_models.forest.integer import MAX_SUM, SUM_BITS
 from yett_models.verdicts import SCORE_BITS
 
 
+@OwnReset()
 class Collector(Pipelined):
     """Drains a class in each cycle, for each record on `sink` once every unit has finished it.
 
@@ -56,10 +57,7 @@ class Collector(Pipelined):
     def wait_for(self, finished: Sequence[Value]) -> None:
         """Each unit's count of the records that it has finished."""
         taken, started = Signal.like(finished[0]), Signal()
-        ahead = [Signal(name="ahead") for _ in finished]
-        for flag, count in zip(ahead, finished, strict=True):
-            self.submodules += (near := DelayLine(count, reset=True))
-            self.sync += flag.eq(near[1] != taken)
+        ahead = [self.register(self.register(count) != taken, 1, "ahead") for count in finished]
         everyone = Cat(ahead) == (1 << len(ahead)) - 1
         self.sync += [
             If(self._starts, taken.eq(taken + 1)),
@@ -68,6 +66,7 @@ class Collector(Pipelined):
         ]
 
 
+@OwnReset()
 class Decision(Pipelined):
     """Takes a record's sums, a class in each cycle up to the `final` one, and at least a cycle
     passes before the next record's. `verdict` is whole `latency` cycles after that last one."""

@@ -7,7 +7,7 @@ from migen import Cat, Mux, Signal
 from yett_gateware.forest.layout import Layout
 from yett_gateware.forest.walker import Leaf
 from yett_gateware.memory import DualPortMemory
-from yett_gateware.pipeline import DelayLine, Pipelined, Value, signed
+from yett_gateware.pipeline import DelayLine, OwnReset, Pipelined, Value, signed
 from yett_models.forest.integer import LEAF_BITS, SUM_BITS
 
 
@@ -18,6 +18,7 @@ class Drain(NamedTuple):
     place: Value
 
 
+@OwnReset()
 class Sums(Pipelined):
     """Adds a `leaf`'s score in every cycle that has no `drain`, whose sum is `total` after
     `latency` cycles."""

@@ -9,7 +9,7 @@ from migen import Array, Cat, If, Mux, Signal, log2_int
 
 from yett_gateware.forest.layout import Layout
 from yett_gateware.memory import DualPortMemory
-from yett_gateware.pipeline import DelayLine, Pipelined, Value, parts
+from yett_gateware.pipeline import DelayLine, OwnReset, Pipelined, Value, parts
 from yett_gateware.store import Store
 from yett_models.codes import CODE_BITS, MISSING
 
@@ -33,6 +33,7 @@ class Leaf(NamedTuple):
     score: Value
 
 
+@OwnReset()
 class Walker(Pipelined):
     """Visits a node in every cycle. A step takes `latency` cycles, so that many walks go round
     together, and a new one starts wherever one has ended.
