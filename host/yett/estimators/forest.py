@@ -31,6 +31,7 @@ class ForestClassifier(Classifier):
         nodes: int = _DEFAULT.nodes,
         splitting: Splitting = _DEFAULT.splitting,
         candidates: int | None = _DEFAULT.candidates,
+        balance: float = _DEFAULT.balance,
         exemplars: int = _DEFAULT.exemplars,
         validation: float = _DEFAULT.validation,
         seed: int = _DEFAULT.seed,
@@ -41,6 +42,7 @@ class ForestClassifier(Classifier):
         self.nodes = nodes
         self.splitting = splitting
         self.candidates = candidates
+        self.balance = balance
         self.exemplars = exemplars
         self.validation = validation
         self.seed = seed

@@ -114,7 +114,7 @@ def _moved(forest: Forest, columns: list[int], classes: list[int], count: int) -
 
     integer, floating, unit = forest
     column = np.where(integer.column == LEAF, LEAF, np.array(columns, np.int16)[integer.column])
-    scores, base, known = map(spread, (integer.scores, integer.base, integer.known))
+    scores, base, known = spread(integer.scores), spread(integer.base), spread(integer.known)
     return Forest(
         replace(integer, column=column, scores=scores, base=base, known=known),
         replace(floating, scores=spread(floating.scores), base=spread(floating.base)),

@@ -68,9 +68,8 @@ def grow(
             codes, held = columns[order[place]], keys[: len(own)]
             if not _gather(codes, own, held):
                 continue
-            if at_random:
-                _coarsen(held)
-            split = _best_split(_sorted(held, spare), target, weight, totals, left)
+            held = _parted_at_random(held, spare) if at_random else _sorted(held, spare)
+            split = _best_split(held, target, weight, totals, left)
             if split[0] > best[0]:
                 best, column = split, order[place]
             tried += 1
@@ -104,18 +103,25 @@ def _gather(codes: Codes, rows: Keys, keys: Keys) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def _coarsen(keys: Keys) -> None:
-    """Move each code to its side of a random threshold, which leaves only that one to choose."""
-    low, high = POSITIVE_INFINITY, MISSING
+def _parted_at_random(keys: Keys, spare: Keys) -> Keys:
+    """As `_sorted`, with each code moved to its side of a random threshold, so that no other
+    threshold can be chosen."""
+    low, high, gaps = POSITIVE_INFINITY, MISSING, 0
     for key in keys:
         code = key >> _CODE_SHIFT
         low, high = min(low, POSITIVE_INFINITY if code == MISSING else code), max(high, code)
-    if low < high:
-        threshold = np.random.randint(low, high)
-        for place, key in enumerate(keys):
-            code = key >> _CODE_SHIFT
-            side = MISSING if code == MISSING else threshold + (code > threshold)
-            keys[place] = side << _CODE_SHIFT | key & _ROW_MASK
+        gaps += code == MISSING
+    threshold = np.random.randint(low, high) if low < high else high
+    gap, left, right = 0, gaps, len(keys) - 1
+    for key in keys:
+        if key >> _CODE_SHIFT == MISSING:
+            spare[gap] = key
+            gap += 1
+        else:
+            above = key >> _CODE_SHIFT > threshold
+            spare[right if above else left] = threshold + above << _CODE_SHIFT | key & _ROW_MASK
+            left, right = left + (not above), right - above
+    return spare[: len(keys)]
 
 
 @njit(cache=True, nogil=True)

@@ -22,7 +22,8 @@ class ForestOptions:
     """`nodes` is the most that all trees may take, as a device counts them.
 
     `best` splitting gives a random forest, and `random` extra trees. Each split chooses among
-    `candidates` columns, by default the root of their number.
+    `candidates` columns, by default the root of their number. In training, a row weighs its
+    class's size to the power of `-balance`: 0 makes rows equal, and 1 classes.
 
     `validation` is the share of rows that a trial fit is assessed on, and 0 skips that. It never
     changes the model, which learns from every row and keeps up to `exemplars` of them.
@@ -32,6 +33,7 @@ class ForestOptions:
     nodes: int = 16384
     splitting: Splitting = "best"
     candidates: int | None = None
+    balance: float = 0.25
     exemplars: int = 2048
     validation: float = 0.1
     seed: int = 0
@@ -41,6 +43,7 @@ class ForestOptions:
         require_whole("nodes", self.nodes, 1, MAX_NODES)
         require_whole("exemplars", self.exemplars, 0, MAX_EXEMPLARS)
         require_whole("seed", self.seed, 0, MAX_SEED)
+        require_share("balance", self.balance, 1)
         require_share("validation", self.validation, 0.5)
         if self.candidates is not None:
             require_whole("candidates", self.candidates, 1, MAX_RECORD_CODES)

@@ -80,7 +80,7 @@ class ForestParameters:
 
     def explain(self, verdicts: Verdicts, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
         totals = self.margin(verdicts.details.view(np.int32))
-        known = np.flatnonzero(self.forest.integer.known)
+        known = np.flatnonzero(self.forest.integer.known).tolist()
         return {f"score_{classes[number]}": totals[:, number] for number in known}
 
     def probabilities(self, verdicts: Verdicts) -> Floats:

@@ -47,17 +47,29 @@ def _sums(
 ) -> NDArray[np.int32]:
     totals = np.empty((len(records), len(base)), np.int32)
     totals[:] = base
+    rows, at = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
     for start in range(0, len(records), _BLOCK):
+        block, found = records[start : start + _BLOCK], totals[start : start + _BLOCK]
         for root in roots:
-            for row in range(start, min(start + _BLOCK, len(records))):
-                node = root
-                while nodes[node, 0] >= 0:
-                    code, test = records[row, nodes[node, 0]], nodes[node, 1]
-                    right = test >> CODE_BITS != 0 if code == MISSING else code > np.uint16(test)
-                    node = nodes[node, 2] if right else node + 1
-                leaf = nodes[node, 2]
+            at[:] = root
+            for row in range(len(block)):
+                rows[row] = row
+            # Rows step down together and without branches, so that their loads overlap.
+            walking = len(block) if nodes[root, 0] >= 0 else 0
+            while walking:
+                still = np.uint32(0)
+                for row in rows[:walking]:
+                    node = at[row]
+                    code, test = block[row, np.uint32(nodes[node, 0])], nodes[node, 1]
+                    right = (code > np.uint16(test)) | (code == MISSING) & (test >> CODE_BITS)
+                    at[row] = node + 1 + (nodes[node, 2] - node - 1) * right
+                    rows[still] = row
+                    still = np.uint32(still + (nodes[at[row], 0] >= 0))
+                walking = still
+            for row in range(len(block)):
+                leaf = np.uint32(nodes[at[row], 2])
                 for each in range(len(base)):
-                    totals[row, each] += scores[leaf, each]
+                    found[row, each] += scores[leaf, each]
     return totals
 
 

@@ -38,7 +38,7 @@ def train_forest(
         used = size > 0
         forest = fit_forest(
             *(dataset.schema, records[used], target[used], len(attacks), options),
-            weight=size[used].astype(np.float64),
+            weight=size[used] * np.bincount(target, size)[target[used]] ** -float(options.balance),
             copies=size[used],
             progress=lambda share: advance((done + share) / fits),
         )

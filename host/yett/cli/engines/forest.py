@@ -23,6 +23,7 @@ _NUMBERS = {
     "trees": (int, "N", "how many trees"),
     "nodes": (int, "N", "most nodes in all, as a device counts them; trees are pruned to fit"),
     "candidates": (int, "N", "columns that a split chooses among (default: the root of all)"),
+    "balance": (float, "POWER", "weight of rare classes: 0 makes rows equal, and 1 classes"),
     "exemplars": (int, "N", "most training rows that the file keeps for `yett learn`; 0 for none"),
     "validation": (float, "SHARE", "share of rows that assess a trial fit; 0 skips it"),
 }
