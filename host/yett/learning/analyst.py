@@ -65,7 +65,7 @@ class Analyst:
         asked, present = self._queries.asked, self._file.asked
         places = [
             place
-            for place in self._queries.pending
+            for place in sorted(self._queries.pending)
             if asked[place].name not in present and str(asked[place].row) not in present
         ]
         records, schema = self._queries.mirrored.records[places], self._course.model.schema
@@ -82,7 +82,7 @@ class Analyst:
         wrong = {place: old for place in fresh if (old := asked[place].answer)}
         first = [n for n in fresh if fresh[n] and n not in wrong and not asked[n].earlier]
         for place, name in fresh.items():
-            asked[place].answer = name
+            self._queries.answer(place, name)
         places = [place for place in fresh if fresh[place]]
         if wrong:
             places = take_back(course, self._queries, wrong)

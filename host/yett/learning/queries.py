@@ -1,7 +1,8 @@
 """The queries put to an analyst, each with its record and any answer."""
 
 import hashlib
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -33,38 +34,44 @@ class Query:
     earlier: bool = False
 
 
-@dataclass(eq=False)
 class Queries:
-    """`mirrored` has an entry for each of `asked`. `unasked` counts the records that were mirrored
-    while `MAX_PENDING` queries were waiting."""
+    """`pending` has the places in `asked` that have no answer. `unasked` counts the records that
+    were mirrored while `MAX_PENDING` queries were waiting."""
 
-    asked: list[Query] = field(default_factory=list)
-    mirrored: Mirrored = field(default_factory=lambda: Mirrored.join([], 0))
-    unasked: int = 0
+    def __init__(
+        self, asked: Iterable[Query] = (), mirrored: Mirrored | None = None, unasked: int = 0
+    ) -> None:
+        self.asked, self.unasked = list(asked), unasked
+        self.pending = {place for place, query in enumerate(self.asked) if query.answer is None}
+        self._earlier = {query.name: query for query in self.asked if query.earlier}
+        self._parts = [mirrored or Mirrored.join([], 0)]
 
     @property
-    def pending(self) -> list[int]:
-        return [place for place, query in enumerate(self.asked) if query.answer is None]
+    def mirrored(self) -> Mirrored:
+        """An entry for each of `asked`."""
+        if len(self._parts) > 1:
+            self._parts = [Mirrored.join(self._parts, 0)]
+        return self._parts[0]
 
     def add(self, mirrored: Mirrored, model: Model) -> None:
-        if not len(mirrored.position):
-            return
-        room = MAX_PENDING - len(self.pending)
-        earlier = {query.name: query for query in self.asked if query.earlier}
-        rows: list[int] = []
+        rows = []
         for n, position in enumerate(mirrored.position.tolist()):
             name = _name(position, mirrored.records[n].astype("<u2").tobytes())
-            if name in earlier:
-                earlier[name].earlier = earlier[name].answer is not None
-                continue
-            if len(rows) >= room:
+            if again := self._earlier.get(name):
+                again.earlier = again.answer is not None
+            elif len(self.pending) >= MAX_PENDING:
                 self.unasked += 1
-                continue
-            verdict = model.classes[mirrored.verdicts.class_index[n]]
-            self.asked.append(Query(name, position + 1, verdict, int(mirrored.reasons[n])))
-            rows.append(n)
+            else:
+                verdict = model.classes[mirrored.verdicts.class_index[n]]
+                self.pending.add(len(self.asked))
+                self.asked.append(Query(name, position + 1, verdict, int(mirrored.reasons[n])))
+                rows.append(n)
         if rows:
-            self.mirrored = Mirrored.join([self.mirrored, some_of(mirrored, np.array(rows))], 0)
+            self._parts.append(some_of(mirrored, np.array(rows)))
+
+    def answer(self, place: int, name: str) -> None:
+        self.asked[place].answer = name
+        self.pending.discard(place)
 
     def lesson(self, places: list[int]) -> tuple[Mirrored, list[str]]:
         """The records and the answers of these queries."""

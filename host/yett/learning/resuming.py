@@ -1,6 +1,7 @@
 """Whether a saved state is this run's, and what a new run takes over from one that is not."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from yett.learning.loop import Course
@@ -37,9 +38,8 @@ def inherit(saved: State | None, call: Call, course: Course) -> Queries:
     """The last run's queries can still be answered, and no answer has to be given twice."""
     if saved is None or saved.course.model.schema.hash != course.model.schema.hash:
         return Queries()
-    queries = Queries(saved.queries.asked, saved.queries.mirrored)
-    for query in queries.asked:
-        query.earlier = True
+    asked = [replace(query, earlier=True) for query in saved.queries.asked]
+    queries = Queries(asked, saved.queries.mirrored)
     answers = {place: query.answer for place, query in enumerate(queries.asked) if query.answer}
     course.call_benign([n for n in saved.course.learner.options.benign if n in answers.values()])
     if answers and not (saved.call.finished and call.given in saved.call.written[-1:]):

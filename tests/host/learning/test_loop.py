@@ -1,5 +1,6 @@
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -157,3 +158,11 @@ def test_history_keeps_every_count_in_a_fixed_number_of_bins(events):
         right[cell] += name.lower() == "ac"[called]
     assert np.array_equal(history.rows, rows)
     assert np.array_equal(history.right, right)
+
+
+@pytest.mark.full
+def test_simulated_soc_learns_the_same_model_as_the_reference(learn):
+    reference, simulated = learn(), learn(output="sim.yett", device="sim")
+    assert simulated.swaps == reference.swaps > 0
+    assert simulated.counters == reference.counters
+    assert Path("sim.yett").read_bytes() == Path("out.yett").read_bytes()
