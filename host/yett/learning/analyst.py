@@ -52,10 +52,7 @@ class Analyst:
         if self._unreadable or self._understood == (len(asked), ended):
             return False
         self._understood = len(asked), ended
-        classes = [*self._course.model.classes, *(query.answer for query in asked if query.answer)]
-        answers = interpret(
-            self._file.lines, asked, list(dict.fromkeys(classes)), self._most_classes
-        )
+        answers = interpret(self._file.lines, asked, self._course.classes, self._most_classes)
         problems = answers.problems + answers.strays * ended
         self._report([f"{self._file.path}, {problem}" for problem in problems])
         return self._take(answers)

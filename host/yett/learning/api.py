@@ -13,7 +13,7 @@ from yett.detection import Progress
 from yett.device import Device
 from yett.learning.analyst import Analyst, open_queries
 from yett.learning.deploying import reach
-from yett.learning.loop import begin, capacity
+from yett.learning.loop import begin, most_classes
 from yett.learning.places import Places
 from yett.learning.query_cells import header
 from yett.learning.query_file import QueryFile
@@ -33,7 +33,6 @@ from yett_models.learning.learner import Learner
 from yett_models.learning.options import LearnOptions
 from yett_models.model import Model
 from yett_models.model_file import load_model
-from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +100,7 @@ def learn(
             current = State(call, course, inherit(saved, call, course))
 
         resumed_at = current.course.totals.records
-        most = capacity(device).get("classes", MAX_VERDICT_CLASSES)
+        most = most_classes(device)
         analyst = Analyst(file, current.queries, current.course, most) if file else None
         run = Run(device, current, places, analyst)
         run.follow(stream, progress)

@@ -10,6 +10,9 @@ from yett_models.learning.options import LearnOptions
 from yett_models.mirroring import Rule
 from yett_models.model import Model
 
+# A model with more may well outgrow the simulator that just holds it, and gets the largest.
+_FEW_CLASSES = 16
+
 
 def reach(
     stack: ExitStack,
@@ -24,7 +27,8 @@ def reach(
     if not isinstance(device, Device):
         novelty = Rule.NOVELTY in options.active_rules
         name = device or default_device()
-        device = stack.enter_context(connect(name, model=model, novelty=novelty))
+        sized_for = model if len(model.classes) <= _FEW_CLASSES else None
+        device = stack.enter_context(connect(name, model=sized_for, novelty=novelty))
     kept, ours = device.status().model, describe(model, 0)
     if kept and (kept.engine, kept.schema) != (ours.engine, ours.schema) and not replace:
         raise DeviceError(

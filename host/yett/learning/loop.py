@@ -16,20 +16,28 @@ from yett.learning.rows import Rows
 from yett.learning.totals import MIRROR_COUNTERS, Totals
 from yett_models.codes import Codes
 from yett_models.data.columns import Words
+from yett_models.data.spelling import category_key, quote
 from yett_models.errors import DataError, ModelError
 from yett_models.learning.learner import Learner
 from yett_models.learning.options import LearnOptions
 from yett_models.mirroring import EMPTY_BUCKET, Bucket, Mirrored
 from yett_models.model import Model
+from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 log = logging.getLogger(__name__)
+
+# Trees do not pack a device's memory to the last node, so one in this many is left free.
+_SPARE = 8
+_SMALLEST_TREE = 3
 
 
 @dataclass(eq=False)
 class Course:
-    """All that the loop carries from one round to the next."""
+    """All that the loop carries from one round to the next. `classes` are all those that the
+    learner has been told of, which the live model may not yet have."""
 
     learner: Learner
+    classes: list[str]
     bucket: Bucket = EMPTY_BUCKET
     totals: Totals = field(default_factory=Totals)
     history: History = field(default_factory=History)
@@ -41,8 +49,18 @@ class Course:
     def teach(self, mirrored: Mirrored, labels: Sequence[str], *, spent: int) -> None:
         """`spent` of the labels count against this stream's budget."""
         self.learner.teach(mirrored, labels)
+        for name in dict.fromkeys(labels):
+            self.admit(name, MAX_VERDICT_CLASSES)
         self.totals.labels_used += spent
         self.history.count(self.totals.records, labels=spent)
+
+    def admit(self, name: str, most: int) -> bool:
+        """Whether this is one of `classes`, to which it is added if there is room."""
+        if name in self.classes or category_key(name) in map(category_key, self.classes):
+            return True
+        if room := len(self.classes) < most:
+            self.classes.append(name)
+        return room
 
     def call_benign(self, names: Sequence[str]) -> None:
         options = self.learner.options
@@ -55,7 +73,8 @@ class Loop:
 
     def __init__(self, device: Device, course: Course) -> None:
         self._device, self._course = device, course
-        self._warned = False
+        self._most_classes = most_classes(device)
+        self._warned: set[str] = set()
         self._load()
         device.start_mirroring(course.bucket)
         self._counters = device.status().counters
@@ -77,7 +96,7 @@ class Loop:
             positions = np.arange(start, totals.records)
             course.history.score(positions, rows.labels, verdicts.class_index, self.live.classes)
             names = [rows.labels.cell(row) for row in mirrored.position - start]
-            if len(known := np.flatnonzero([bool(name) for name in names])):
+            if len(known := np.flatnonzero(list(map(self._learnable, names)))):
                 course.teach(some_of(mirrored, known), [names[n] for n in known], spent=len(known))
         return mirrored
 
@@ -100,12 +119,24 @@ class Loop:
         except ModelError as error:  # nothing was written
             if not (swaps and course.learner.roll_back()):
                 raise
-            if not self._warned:
-                log.warning("a new model was not loaded, and the old one runs on: %s", error)
-            self._warned, totals.new_classes = True, known
+            self._warn_once("a new model was not loaded, and the old one runs on: %s", error)
+            totals.new_classes = known
             self._count(-swaps)
             totals.refusals += 1
             self._load()
+
+    def _learnable(self, name: str) -> bool:
+        """One class too many would have every later model refused."""
+        if name and not self._course.admit(name, self._most_classes):
+            message = "%s holds %d classes, so %s and any further new ones are not learnt"
+            self._warn_once(message, self._device.name, self._most_classes, quote(name))
+            return False
+        return bool(name)
+
+    def _warn_once(self, message: str, *values: object) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning(message, *values)
 
     def _count(self, swaps: int) -> None:
         self._course.totals.swaps += swaps
@@ -121,17 +152,21 @@ def some_of(mirrored: Mirrored, rows: NDArray[np.intp]) -> Mirrored:
     return Mirrored(position[rows], reasons[rows], verdicts.take(rows), records[rows])
 
 
-def capacity(device: Device) -> dict[str, int]:
-    """Empty for the reference, which has no limits."""
-    return device.status().engines.get("forest", {})
-
-
 def begin(model: Model, options: LearnOptions, device: Device) -> Course:
     """With a learner whose forests the device can hold."""
-    held = capacity(device)
-    trees = min(options.trees, held.get("trees", options.trees))
-    nodes = min(options.nodes, held.get("nodes", options.nodes))
-    return Course(Learner.start(model, replace(options, trees=trees, nodes=nodes)))
+    if held := _capacity(device).get("nodes"):
+        nodes = min(options.nodes, held - held // _SPARE)
+        options = replace(options, nodes=nodes, trees=min(options.trees, nodes // _SMALLEST_TREE))
+    return Course(Learner.start(model, options), list(model.classes))
+
+
+def most_classes(device: Device) -> int:
+    return _capacity(device).get("classes", MAX_VERDICT_CLASSES)
+
+
+def _capacity(device: Device) -> dict[str, int]:
+    """Empty for the reference, which has no limits."""
+    return device.status().engines.get("forest", {})
 
 
 def learn_records(

@@ -60,6 +60,7 @@ class State:
             "format": FORMAT_VERSION,
             "call": asdict(self.call),
             "totals": asdict(course.totals),
+            "classes": course.classes,
             "bucket": list(map(int, course.bucket)),
         }
         tensors: Tensors = {}
@@ -79,6 +80,7 @@ class State:
 
         course = Course(
             Learner.unpack(*part("learner")),
+            description["classes"],
             Bucket(*description["bucket"]),
             Totals(**description["totals"]),
             History.unpack(*part("history")),

@@ -90,14 +90,15 @@ def test_unrelated_model_on_the_device_stays_unless_replaced(learn):
     assert device.status().model.engine == "forest"
 
 
-def test_learner_is_sized_to_the_device(learn, watched):
+def test_learner_is_sized_to_the_device(learn, watched, caplog):
     class Small(watched):
         def status(self):
-            return replace(super().status(), engines={"forest": {"trees": 3, "nodes": 40}})
+            return replace(super().status(), engines={"forest": {"classes": 3, "nodes": 60}})
 
-    shape = learn(device=Small()).model.parameters.forest.integer.shape
-    assert len(shape.roots) <= 3
-    assert len(shape.splits) <= 40
+    model = learn(device=Small()).model
+    assert model.parameters.forest.integer.nodes <= 60
+    assert len(model.classes) == 3
+    assert caplog.text.count("reference holds 3 classes") == 1
 
 
 def test_forest_over_capacity_is_refused_and_the_old_one_runs_on(learn, watched, caplog):

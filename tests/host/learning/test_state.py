@@ -1,7 +1,10 @@
 import os
 import shutil
+import subprocess
+import sys
 from itertools import count
 from pathlib import Path
+from subprocess import PIPE
 
 import pyarrow.csv
 import pytest
@@ -62,19 +65,29 @@ def test_run_killed_at_any_write_ends_as_an_unbroken_one(learn, eager, monkeypat
         assert read_csv(resumed.queries) == read_csv(unbroken.queries)
 
 
-@pytest.mark.full
-def test_process_that_is_killed_resumes(learn, spawn):
-    pyarrow.csv.write_csv(traffic(200_000, seed=3), "long.csv")
-    line = "learn first.yett long.csv --device reference --budget 0.02 --no-plot --json -o"
-    victim = spawn(f"{line} out.yett")
-    while not Path("out.yett").exists():
-        assert victim.poll() is None
-    victim.kill()
-    victim.finish()
-    resumed, unbroken = (spawn(f"{line} {name}.yett").finish().json for name in ("out", "whole"))
-    assert 0 < resumed["resumed_at"] < 200_000
-    assert Path("out.yett").read_bytes() == Path("whole.yett").read_bytes()
-    assert all(resumed[key] == unbroken[key] for key in ("labels_used", "swaps", "classes"))
+VICTIM = """
+import yett, yett.learning.run as run
+run.CHECKPOINT_SECONDS = run.WORK_PER_CHECKPOINT = 0
+def progress(records, share):
+    if records > 1000:
+        print(flush=True)
+        input()
+yett.learn("first.yett", "stream.csv", "out.yett", device="reference", progress=progress,
+           budget=0.04, trees=6, nodes=1000, buffer=256)
+"""
+
+
+def test_process_that_is_killed_frees_its_state_and_resumes(learn):
+    with subprocess.Popen([sys.executable, "-c", VICTIM], stdin=PIPE, stdout=PIPE) as victim:
+        try:
+            assert victim.stdout.readline()
+            with pytest.raises(yett.YettError, match=r"another run is using out\.yett\.state"):
+                learn()
+        finally:
+            victim.kill()
+    resumed = learn()
+    assert 0 < resumed.resumed_at <= 1000
+    assert outcome(resumed) == outcome(learn(output="whole.yett"))
 
 
 def test_link_cut_in_a_deployment_keeps_the_old_model_and_the_labels(learn, watched):
@@ -147,16 +160,6 @@ def test_corrupt_state_loses_nothing(learn, caplog, damage):
     assert Path("out.yett").read_bytes() == first[1]
     assert learn("rows.csv", restart=True).resumed_at == 0
     assert Path("out.yett.state.corrupt").exists()
-
-
-def test_second_run_on_one_state_is_refused(learn):
-    def rival(records, share):
-        with pytest.raises(yett.YettError, match=r"another run is using out\.yett\.state"):
-            learn()
-        raise Killed
-
-    with pytest.raises(Killed):
-        learn(progress=rival)
 
 
 def test_roll_back_returns_device_and_output_to_the_model_before_the_last_swap(learn, watched):
