@@ -11,6 +11,7 @@ from pathlib import Path
 SUBJECTS = (
     *("lattice", "lattice_accuracy", "lattice_speed", "lattice_hardware", "replay"),
     *("knn", "knn_accuracy", "knn_hardware"),
+    *("continual", "continual_learning", "continual_hardware"),
 )
 
 

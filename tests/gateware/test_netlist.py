@@ -4,7 +4,8 @@ import pytest
 
 from tests.support.core_bench import CoreBench, Judge, Load
 from tests.support.judging import assert_judged_in_turn
-from tests.support.random_models import random_knn, random_lattice, random_records
+from tests.support.random_models import random_forest, random_knn, random_lattice, random_records
+from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
 
@@ -57,6 +58,15 @@ def test_the_synthesised_knn_core_equals_the_reference(capacity, multipliers, bl
     assert bench.cells["MULT18X18D"] == multipliers
     shape = capacity.references, capacity.dimensions, capacity.neighbours, 5, capacity.features
     assert_swaps_exactly(bench, capacity, (random_knn(turn, *shape) for turn in range(3)), 12)
+
+
+@pytest.mark.parametrize("block_registers", [False, True], ids=["as inferred", "block registers"])
+def test_the_synthesised_forest_core_equals_the_reference(block_registers):
+    capacity = ForestCapacity(nodes=1024, classes=32, forests=2, features=80, units=2, slots=16)
+    bench = CoreBench(capacity.build(beat_bits=64), True, block_registers)
+    assert "MULT18X18D" not in bench.cells
+    models = (random_forest(turn, 8, 20, 3 + 10 * turn, 80) for turn in range(3))
+    assert_swaps_exactly(bench, capacity, models, 30)
 
 
 def assert_swaps_exactly(bench, capacity, models, count=60):

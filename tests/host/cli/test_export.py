@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.random_models import random_knn, random_lattice
+from tests.support.random_models import random_forest, random_knn, random_lattice
 from yett_models.model_file import save_model
 from yett_models.schema import Feature, Schema
 
@@ -16,6 +16,21 @@ def run_its_readme(folder):
     commands = re.search(r"(?s)```sh\n(.*?)```", Path(folder, "README.md").read_text())[1]
     quick = commands.replace("--binary", "--binary -j 2 -MAKEFLAGS 'OPT_FAST=-O0 OPT_GLOBAL=-O0'")
     return subprocess.run(["sh", "-ec", quick], cwd=folder, capture_output=True, text=True)
+
+
+def assert_testbench_passes_and_can_fail(folder, wrong_bit=0):
+    run = run_its_readme(folder)
+    assert (run.returncode, run.stderr) == (0, "")
+    assert "PASS: 400 verdicts" in run.stdout
+    expected = Path(folder, "verdicts.hex")
+    verdicts = expected.read_text().split()
+    assert len(set(verdicts)) > len(verdicts) / 2
+
+    verdicts[75] = f"{int(verdicts[75], 16) ^ 1 << wrong_bit:x}"
+    expected.write_text("\n".join(verdicts) + "\n")
+    run = subprocess.run(["obj_dir/Vtestbench"], cwd=folder, capture_output=True, text=True)
+    assert run.returncode != 0
+    assert "FAIL: verdict 75" in run.stdout
 
 
 def around_zero(model):
@@ -42,17 +57,7 @@ def test_an_export_passes_lint_and_its_own_testbench(yett, model, options):
         save_model(around_zero(model), "mine.yett")
         options += " --model mine.yett"
     assert yett(f"export lattice -o out/core {options}").status == 0
-    run = run_its_readme("out/core")
-    assert (run.returncode, run.stderr) == (0, "")
-    assert "PASS: 400 verdicts" in run.stdout
-    verdicts = Path("out/core/verdicts.hex").read_text().split()
-    assert len(set(verdicts)) > len(verdicts) / 2
-
-    verdicts[75] = f"{int(verdicts[75], 16) ^ 1:08x}"
-    Path("out/core/verdicts.hex").write_text("\n".join(verdicts) + "\n")
-    run = subprocess.run(["obj_dir/Vtestbench"], cwd="out/core", capture_output=True, text=True)
-    assert run.returncode != 0
-    assert "FAIL: verdict 75" in run.stdout
+    assert_testbench_passes_and_can_fail("out/core")
 
 
 def test_the_port_table_lists_the_modules_ports(yett):
@@ -129,26 +134,32 @@ def test_an_export_replaces_an_earlier_one_and_nothing_else(yett):
 def test_a_knn_export_passes_lint_and_its_testbench_checks_the_neighbours(yett, options):
     save_model(random_knn(1, references=9, features=4), "mine.yett")
     assert yett(f"export knn -o core {options}").status == 0
-    run = run_its_readme("core")
-    assert (run.returncode, run.stderr) == (0, "")
-    assert "PASS: 400 verdicts" in run.stdout
-    verdicts = Path("core/verdicts.hex").read_text().split()
-    assert len(set(verdicts)) > len(verdicts) / 2
-
-    verdicts[75] = f"{int(verdicts[75], 16) ^ 1 << 64:x}"
-    Path("core/verdicts.hex").write_text("\n".join(verdicts) + "\n")
-    run = subprocess.run(["obj_dir/Vtestbench"], cwd="core", capture_output=True, text=True)
-    assert "FAIL: verdict 75" in run.stdout
+    assert_testbench_passes_and_can_fail("core", wrong_bit=64)
 
 
-def test_the_command_in_a_knn_exports_readme_gives_the_same_core(yett):
-    save_model(random_knn(1), "old.yett")
-    save_model(random_knn(2, 9, 2, 1, most_shift=0), "NEW.yett")
-    assert yett("export knn --model old.yett -o old").status == 0
-    assert (
-        yett(re.search(r"(?m)^yett (export .*)", Path("old/README.md").read_text())[1]).status == 0
-    )
-    assert Path("old/yett_knn.v").read_text() == Path("NEW/yett_knn.v").read_text()
+@pytest.mark.parametrize("options", ["", "--model mine.yett --forest-units 2 --beat-bits 128"])
+def test_a_forest_export_passes_lint_and_its_testbench_checks_the_sums(yett, options):
+    save_model(random_forest(1, 40, 20, features=20, forests=3, votes=True), "mine.yett")
+    assert yett(f"export forest -o core {options}").status == 0
+    assert_testbench_passes_and_can_fail("core", wrong_bit=64)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (random_knn(1), random_knn(2, 9, 2, 1, most_shift=0)),
+        (random_forest(1), random_forest(2, 1, 2)),
+    ],
+    ids=["knn", "forest"],
+)
+def test_the_command_in_the_readme_of_another_engine_gives_the_same_core(yett, old, new):
+    save_model(old, "old.yett")
+    save_model(new, "NEW.yett")
+    assert yett(f"export {old.engine} --model old.yett -o old").status == 0
+    command = re.search(r"(?m)^yett (export .*)", Path("old/README.md").read_text())[1]
+    assert yett(command).status == 0
+    core = f"yett_{old.engine}.v"
+    assert Path("old", core).read_text() == Path("NEW", core).read_text()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from tests.support.judging import assert_judged_by, assert_judges_as, counted, records_for
+from tests.support.swapping import swap_under_load
 from yett_models.errors import DeviceError, ModelError
 from yett_models.lattice.integer import INTERPOLATIONS, MAX_LATTICES
 from yett_models.schema import Feature, Schema
@@ -65,6 +66,12 @@ def test_a_swap_inside_a_stream_loses_nothing_and_verdicts_name_their_model(devi
     for chunk, model, version in zip(chunks, pair * 2, versions, strict=True):
         assert set(chunk.version) == {version}
         assert_judged_by(chunk, model, records)
+
+
+def test_swaps_under_a_full_stream_lose_repeat_and_reorder_nothing(device, make_model):
+    models = [make_model(1), make_model(2, least=True), make_model(3, least=True)]
+    swapped = swap_under_load(device, device.borrow, models, 3)
+    assert (swapped.swaps, swapped.lost) == (3, 0)
 
 
 def test_a_stream_stops_if_its_codes_would_change_their_meaning(device, make_model):

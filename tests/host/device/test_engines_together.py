@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.judging import assert_judged_by, assert_judges_as, records_for
-from tests.support.random_models import random_knn, random_lattice
+from tests.support.random_models import random_forest, random_knn, random_lattice
 from yett.device import connect
 from yett_models.errors import ModelError
 from yett_soc.profiles import quickest_profile
@@ -12,6 +12,7 @@ from yett_soc.profiles import quickest_profile
 @pytest.mark.parametrize("name", ["sim", "sim+uart"])
 def test_engines_take_turns_in_one_stream(name):
     models = [random_lattice(1), random_knn(2, neighbours=15), random_knn(3, widths=(16, 32, 32))]
+    models.append(random_forest(4, classes=128))
     records = records_for(models[0], 70)
     with connect(name) as device:
 
@@ -38,7 +39,7 @@ def test_one_set_is_replayed_by_each_engine_and_a_pass_can_be_cut_short():
             device.replay(progress=leave)
         device.load(lattice)
         assert device.status().counters["records_replayed"] < len(records)
-        for model in (lattice, knn):
+        for model in (lattice, knn, random_forest(3)):
             device.load(model)
             assert_judges_as(device, model, 5)
             assert_judged_by(device.replay().verdicts, model, records)
@@ -57,5 +58,8 @@ def test_a_model_for_an_absent_engine_leaves_the_old_one_running():
 def test_the_leanest_simulator_that_holds_a_model_is_chosen():
     models = random_lattice(0), random_knn(0), random_knn(0, widths=(9, 18, 18)), None
     assert list(map(quickest_profile, models)) == ["small", "knn", "sim", "sim"]
+    forests = random_forest(0), random_forest(0, classes=33)
+    assert list(map(quickest_profile, forests)) == ["forest", "sim"]
+    assert quickest_profile(random_lattice(0), mirrors=True) == "sim"
     with pytest.raises(ModelError, match="train with --neighbours 15"):
         quickest_profile(random_knn(0, neighbours=16))
