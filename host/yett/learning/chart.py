@@ -31,7 +31,9 @@ def draw(history: History, records: int, budget: float, scored_on: str) -> Figur
     below.plot([0, *ends], [0, *used], label="labels used")
     swapped = history.swaps > 0
     below.plot(ends[swapped], used[swapped], "|", color="C3", ms=9, label="model swapped")
-    below.set(xlabel="records judged", ylabel="labels", xlim=(0, max(records, 1)), ylim=(0, None))
+    below.set(
+        xlabel="records judged", ylabel="labels", xlim=(0, 1.01 * max(records, 1)), ylim=(0, None)
+    )
     below.legend(loc="upper left", bbox_to_anchor=(1, 1))
     for axis in (below.xaxis, below.yaxis):
         axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))

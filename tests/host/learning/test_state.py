@@ -10,8 +10,12 @@ import pyarrow.csv
 import pytest
 
 import yett
+from tests.support.relays import LossyUdp
+from yett.device.session import Session
 from yett.learning.state import StateFile
+from yett.simulator import Simulator
 from yett_models.data.synthetic import traffic
+from yett_soc.protocol import Command
 
 
 class Killed(BaseException):
@@ -103,6 +107,25 @@ def test_link_cut_in_a_deployment_keeps_the_old_model_and_the_labels(learn, watc
     assert saved.labels_used == len(device.positions) > 0
     device.fault = lambda *_: None
     assert outcome(learn(device=device)) == outcome(learn(output="whole.yett"))
+
+
+@pytest.mark.full
+def test_simulator_whose_cable_is_pulled_in_a_deployment_resumes(learn, first_model, monkeypatch):
+    submit, judged = Session.submit, []
+
+    def pulling(session, command, *more, **named):
+        relay.cut |= command == Command.LOAD and max(judged, default=0) > 500
+        return submit(session, command, *more, **named)
+
+    with Simulator("forest") as board:
+        with LossyUdp(board.udp, 0) as relay, monkeypatch.context() as patch:
+            patch.setattr(Session, "submit", pulling)
+            with pytest.raises(yett.DeviceError, match=r"does not answer.*same command goes on"):
+                learn(device=relay.address, progress=lambda records, _: judged.append(records))
+        with yett.connect(board.udp) as device:
+            kept = int(device.status().model.fingerprint, 16)
+        assert kept == yett.load_model("out.yett").fingerprint != first_model.fingerprint
+        assert outcome(learn(device=board.udp)) == outcome(learn(output="whole.yett"))
 
 
 def test_finished_run_is_not_repeated_and_a_grown_file_goes_on(learn):
