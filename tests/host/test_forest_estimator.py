@@ -35,3 +35,9 @@ def test_imported_boosting_gives_the_originals_probabilities():
     forest = yett.ForestClassifier.load(yett.import_model(original))
     assert forest.predict_proba(X) == pytest.approx(original.predict_proba(X), abs=1e-3)
     assert (forest.predict(X) == original.predict(X)).all()
+
+
+def test_estimator_asks_for_the_forest_that_its_model_has_chosen():
+    parts = [yett.ForestClassifier(4).fit(X, y).model_ for y in (Y, 2 - Y)]
+    second = yett.ForestClassifier.load(yett.combine_forests(parts).choose(1))
+    assert second.score(X, (2 - Y).astype(str)) > 0.95

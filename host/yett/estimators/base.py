@@ -104,7 +104,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
             if isinstance(device, str):
                 device = stack.enter_context(connect(device, model=model))
             device.use(model)
-            return device.detect(records)
+            return device.detect(records, forest=self._forest)
+
+    @property
+    def _forest(self) -> int:
+        return 0
 
     def _adopt(self, model: Model) -> Self:
         self.model_ = model

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from yett_models.data.spelling import category_key, name_key, quote
 from yett_models.errors import ModelError
-from yett_models.forest.options import MAX_CLASSES
 from yett_models.forest.parameters import Forest, ForestParameters, forest_parameters
 from yett_models.forest.shape import LEAF
 from yett_models.model import Model
 from yett_models.schema import Feature, Schema
+from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 log = logging.getLogger(__name__)
 
@@ -97,8 +97,10 @@ def _classes(models: Sequence[Model]) -> tuple[dict[str, str], NDArray[np.bool_]
                 )
         for earlier, later in pairwise(keys):
             order.add(later, earlier)
-    if len(names) > MAX_CLASSES:
-        raise ModelError(f"the models have {len(names):,} classes, and a bank holds {MAX_CLASSES}")
+    if len(names) > MAX_VERDICT_CLASSES:
+        raise ModelError(
+            f"they have {len(names):,} classes, and a bank holds {MAX_VERDICT_CLASSES}"
+        )
     try:
         names = {key: names[key] for key in order.static_order()}
     except CycleError:

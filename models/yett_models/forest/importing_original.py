@@ -16,8 +16,8 @@ from yett_models.codes import MAX_RECORD_CODES, Floats
 from yett_models.errors import ModelError
 from yett_models.forest.importing_trees import Nodes, node_count, read_predictor, read_tree
 from yett_models.forest.integer import MAX_NODES
-from yett_models.forest.options import MAX_CLASSES
 from yett_models.imported import Steps
+from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +82,10 @@ def _check(fitted: Any) -> None:
         raise ModelError("the classifier has not been fitted")
     if getattr(fitted, "n_outputs_", 1) != 1:
         raise ModelError("it predicts several outputs, and a verdict has one class")
-    if len(fitted.classes_) > MAX_CLASSES:
-        raise ModelError(f"it has {len(fitted.classes_):,} classes; a forest holds {MAX_CLASSES}")
+    if len(fitted.classes_) > MAX_VERDICT_CLASSES:
+        raise ModelError(
+            f"it has {len(fitted.classes_):,} classes; a forest holds {MAX_VERDICT_CLASSES}"
+        )
     if not 0 < fitted.n_features_in_ <= MAX_RECORD_CODES:
         raise ModelError(
             f"it has {fitted.n_features_in_:,} features, and a record holds {MAX_RECORD_CODES:,}"

@@ -9,8 +9,6 @@ from yett_models.errors import ModelError
 from yett_models.forest.integer import MAX_NODES
 
 MAX_TREES = 4096
-# What the simulator holds.
-MAX_CLASSES = 128
 MAX_EXEMPLARS = 1 << 20
 
 Splitting = Literal["best", "random"]

@@ -65,7 +65,7 @@ def _sums(
                     at[row] = node + 1 + (nodes[node, 2] - node - 1) * right
                     rows[still] = row
                     still = np.uint32(still + (nodes[at[row], 0] >= 0))
-                walking = still
+                walking = int(still)
             for row in range(len(block)):
                 leaf = np.uint32(nodes[at[row], 2])
                 for each in range(len(base)):

@@ -13,10 +13,11 @@ from yett_models.dataset import Dataset
 from yett_models.errors import DataError
 from yett_models.exemplars import Exemplars
 from yett_models.forest.fitting import fit_forest
-from yett_models.forest.options import MAX_CLASSES, ForestOptions
+from yett_models.forest.options import ForestOptions
 from yett_models.forest.parameters import ForestParameters
 from yett_models.model import Model
 from yett_models.rows import Copies
+from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 
 def train_forest(
@@ -77,8 +78,8 @@ def choose_exemplars(
 def _check(dataset: Dataset) -> None:
     if not len(dataset):
         raise DataError("there are no labelled rows to grow a forest on")
-    if len(dataset.classes) > MAX_CLASSES:
+    if len(dataset.classes) > MAX_VERDICT_CLASSES:
         raise DataError(
-            f"there are {len(dataset.classes):,} classes, and a forest holds {MAX_CLASSES}; "
-            "merge some, or name the right column with --label"
+            f"there are {len(dataset.classes):,} classes, and a forest holds "
+            f"{MAX_VERDICT_CLASSES}; merge some, or name the right column with --label"
         )
