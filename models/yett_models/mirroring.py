@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from yett_models.checks import MAX_SEED, require_whole
 from yett_models.codes import Codes
 from yett_models.errors import ModelError
 from yett_models.model import Model
@@ -20,6 +21,8 @@ from yett_models.verdicts import Verdicts
 FRACTION_BITS = 16
 ONE = 1 << FRACTION_BITS
 TOKEN = 1 << 32
+MAX_TOKENS = 1 << 24
+MAX_THRESHOLD = (1 << 31) - 1
 LOG_TABLE_BITS = 6
 LOG_TABLE = np.rint(np.log2(1 + np.arange(1 << LOG_TABLE_BITS) / (1 << LOG_TABLE_BITS)) * ONE)
 
@@ -53,7 +56,10 @@ class Mirroring:
     | MARGIN  | a forest's score, its winner's lead, is under the threshold         |
     | ENTROPY | the positive sums have over `threshold / ONE` bits of entropy       |
     | NOVELTY | the score of `novelty`, a kNN model, is over the threshold          |
-    | RANDOM  | always                                                              |
+    | RANDOM  | it is judged an attack, or its draw is under `benign_chance`        |
+
+    All rules compare their chances with the same draw. With no `novelty`, a kNN model's own score
+    is the distance.
     """
 
     rate: int
@@ -61,8 +67,28 @@ class Mirroring:
     triggers: dict[Rule, Trigger]
     novelty: Model | None = None
     seed: int = 0
+    benign_chance: int = ONE
 
     def check(self, model: Model) -> None:
+        """Raise `ModelError` unless a device can follow these rules beside this model."""
+        require_whole("the rate of mirroring", self.rate, 0, TOKEN)
+        require_whole("the burst of mirroring", self.burst, 0, MAX_TOKENS)
+        require_whole("the seed of mirroring", self.seed, 0, MAX_SEED)
+        require_whole("the chance of a benign record", self.benign_chance, 0, ONE)
+        for rule, (threshold, chance, reserve) in self.triggers.items():
+            if not isinstance(rule, Rule):
+                raise ModelError(f"there is no mirroring rule {rule!r}")
+            whose = f"the {rule.name.lower()} rule's"
+            require_whole(f"{whose} threshold", threshold, -MAX_THRESHOLD - 1, MAX_THRESHOLD)
+            require_whole(f"{whose} chance", chance, 0, ONE)
+            require_whole(f"{whose} reserve", reserve, 0, MAX_TOKENS)
+        if self.novelty and (self.novelty.engine, self.novelty.schema.hash) != (
+            "knn",
+            model.schema.hash,
+        ):
+            raise ModelError("novelty is measured by a kNN model with the same schema as the model")
+        if Rule.NOVELTY in self.triggers and not self.novelty and model.engine != "knn":
+            raise ModelError("the novelty rule needs a kNN model to measure distances")
         if model.engine != "forest" and self.triggers.keys() - {Rule.NOVELTY, Rule.RANDOM}:
             raise ModelError("vote share, margin and entropy are those of a forest")
 
@@ -145,6 +171,8 @@ def wanted(
             case Rule.NOVELTY:
                 near = mirroring.novelty.judge(records) if mirroring.novelty else verdicts
                 passes &= near.score > threshold
+            case Rule.RANDOM:
+                passes &= verdicts.attack | (drawn < mirroring.benign_chance)
         reasons |= passes.astype(np.uint8) << rule.value
     return reasons
 
