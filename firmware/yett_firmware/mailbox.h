@@ -27,7 +27,8 @@ bool request_take(struct request *request, void *into, uint32_t words);
 void request_route(struct request *request, enum route route);
 void request_wait(void);
 /* The same for some of the rest, which stays unread. */
-void request_show(const struct request *request, uint32_t skipped, uint32_t words, enum route route);
+void request_show(const struct request *request, uint32_t skipped, uint32_t words,
+                  enum route route);
 
 /* A reply is reply_begin, then exactly that many words, then reply_end. */
 void page_begin(uint32_t page, uint32_t words);

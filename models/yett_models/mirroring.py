@@ -87,6 +87,8 @@ class Mirroring:
             model.schema.hash,
         ):
             raise ModelError("novelty is measured by a kNN model with the same schema as the model")
+        if self.novelty and model.engine == "knn":
+            raise ModelError("a bank holds one kNN model, which measures novelty itself")
         if Rule.NOVELTY in self.triggers and not self.novelty and model.engine != "knn":
             raise ModelError("the novelty rule needs a kNN model to measure distances")
         if model.engine != "forest" and self.triggers.keys() - {Rule.NOVELTY, Rule.RANDOM}:

@@ -129,6 +129,7 @@ MIRRORING = np.dtype(
         ("rate", U64),
         ("burst", U32),
         ("seed", U32),
+        ("benign_chance", U32),
         ("active", U32),
         ("novelty_engine", U32),
         ("triggers", TRIGGER, len(Rule)),

@@ -58,9 +58,10 @@ static struct votes forward_details(const struct bank *bank)
     return votes;
 }
 
-static bool passes(const struct bank *bank, enum rule rule, uint32_t record, int32_t score,
-                   const struct votes *votes)
+static bool passes(const struct bank *bank, enum rule rule, uint32_t record, uint32_t verdict,
+                   uint32_t drawn, const struct votes *votes)
 {
+    int32_t score = score_of(verdict);
     int32_t threshold = bank->mirroring.triggers[rule].threshold, total = votes->total;
     switch (rule) {
     case RULE_SHARE:
@@ -72,7 +73,7 @@ static bool passes(const struct bank *bank, enum rule rule, uint32_t record, int
     case RULE_NOVELTY:
         return has_second_engine(bank) ? novel[record / 32] >> record % 32 & 1 : score > threshold;
     default:
-        return true;
+        return verdict >> ATTACK_BIT || drawn < bank->mirroring.benign_chance;
     }
 }
 
@@ -87,8 +88,8 @@ void mirror_begin(const struct request *request, const struct bank *bank, uint32
     ENGINES_LAST_VERDICT_WORD = 0;
     request_show(request, 0, request->unread, ROUTE_RECORDS);
     for (uint32_t record = 0; record < records; record++) {
-        uint32_t earlier = record % 32 ? novel[record / 32] : 0;
-        novel[record / 32] = earlier | (uint32_t)(score_of(INBOX) > trigger->threshold) << record % 32;
+        uint32_t far = score_of(INBOX) > trigger->threshold;
+        novel[record / 32] = record % 32 ? novel[record / 32] | far << record % 32 : far;
     }
     status.firmware.records_compared += records;
 }
@@ -107,7 +108,7 @@ void mirror_consider(const struct bank *bank, uint32_t record, uint32_t verdict)
     bool wanted = false;
     for (enum rule rule = 0; rule < RULES; rule++) {
         const struct trigger *trigger = &rules->triggers[rule];
-        if (drawn < trigger->chance && passes(bank, rule, record, score_of(verdict), &votes)) {
+        if (drawn < trigger->chance && passes(bank, rule, record, verdict, drawn, &votes)) {
             wanted = true;
             reasons |= (level >= (1 + trigger->reserve) * TOKEN) << rule;
         }

@@ -17,7 +17,8 @@ def describe(mirroring: Mirroring | None, novelty_engine: int) -> tuple[object, 
     """The fields of a `protocol.MIRRORING`."""
     rules = mirroring or Mirroring(0, 0, {})
     triggers = [tuple(rules.triggers.get(rule, _OFF)) for rule in Rule]
-    return rules.rate, rules.burst, rules.seed, mirroring is not None, novelty_engine, triggers
+    numbers = rules.rate, rules.burst, rules.seed, rules.benign_chance
+    return *numbers, mirroring is not None, novelty_engine, triggers
 
 
 def take(session: Session, features: int) -> tuple[Mirrored, Bucket]:

@@ -107,7 +107,7 @@ def turns(draw, features):
     }
     novelty = novelty if Rule.NOVELTY in triggers else None
     rate, burst = draw(st.integers(0, 100)) * TOKEN // 100, draw(st.integers(3, 20))
-    return model, Mirroring(rate, burst, triggers, novelty, seed), records
+    return model, Mirroring(rate, burst, triggers, novelty, seed, draw(chances)), records
 
 
 @settings(max_examples=12)
@@ -144,6 +144,14 @@ def test_a_knn_model_is_its_own_measure_of_novelty(devices):
     rules = Mirroring(TOKEN, 1, {Rule.NOVELTY: Trigger(threshold := middling(KNN, records))})
     outcome = agreed(devices, [(KNN, rules, records)])
     assert outcome["position"] == np.flatnonzero(KNN.judge(records).score > threshold).tolist()
+    with pytest.raises(ModelError, match="holds one kNN model"):
+        devices[0].load(KNN, replace(rules, novelty=random_knn(3)))
+
+
+def test_the_random_rule_can_spare_benign_records(devices):
+    records = records_for(FOREST, 60)
+    outcome = agreed(devices, [(FOREST, replace(EVERYTHING, benign_chance=0), records)])
+    assert outcome["position"] == np.flatnonzero(FOREST.judge(records).attack).tolist()
 
 
 def test_a_model_loaded_without_rules_mirrors_nothing_and_the_queue_waits(devices):
