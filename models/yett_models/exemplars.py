@@ -33,10 +33,18 @@ class Exemplars:
         """At most `size` of them. The largest classes give way first, and keep their weight."""
         if len(self) <= size:
             return self
-        order = np.random.default_rng(seed).permutation(len(self))
-        order = order[np.argsort(self.target[order], kind="stable")]
-        rank = np.arange(len(order)) - np.searchsorted(self.target[order], self.target[order])
-        kept = np.sort(order[np.argsort(rank, kind="stable")[:size]])
-        target, weight = self.target[kept], self.weight[kept]
-        gain = np.bincount(self.target, self.weight)[target] / np.bincount(target, weight)[target]
-        return type(self)(self.records[kept], target, weight * gain)
+        kept, weight = thin(self.target, self.weight, size, seed)
+        return type(self)(self.records[kept], self.target[kept], weight)
+
+
+def thin(
+    groups: NDArray[np.integer], weight: Floats, size: int, seed: int
+) -> tuple[NDArray[np.intp], Floats]:
+    """Draw `size` rows from the groups in turn. Returns them in order, with weights that leave
+    each group's total as it was."""
+    order = np.random.default_rng(seed).permutation(len(groups))
+    order = order[np.argsort(groups[order], kind="stable")]
+    rank = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    kept = np.sort(order[np.argsort(rank, kind="stable")[:size]])
+    own, left = groups[kept], weight[kept]
+    return kept, left * (np.bincount(groups, weight)[own] / np.bincount(own, left)[own])

@@ -170,9 +170,10 @@ def wanted(
                 passes &= verdicts.score < threshold
             case Rule.ENTROPY:
                 passes &= total * (log2(total) - threshold) > (votes * log2(votes)).sum(axis=1)
+            case Rule.NOVELTY if mirroring.novelty:
+                passes[passes] = mirroring.novelty.judge(records[passes]).score > threshold
             case Rule.NOVELTY:
-                near = mirroring.novelty.judge(records) if mirroring.novelty else verdicts
-                passes &= near.score > threshold
+                passes &= verdicts.score > threshold
             case Rule.RANDOM:
                 passes &= verdicts.attack | (drawn < mirroring.benign_chance)
         reasons |= passes.astype(np.uint8) << rule.value

@@ -1,24 +1,34 @@
 """The learner: from labels on mirrored records to the next model, and the next rules."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from yett_models.archive import part_of, within
-from yett_models.data.labels import attack_flags, benign_classes
 from yett_models.data.spelling import category_key, tidy
-from yett_models.errors import ModelError
+from yett_models.errors import DataError, ModelError
 from yett_models.exemplars import Exemplars
-from yett_models.forest.fitting import fit_forest
-from yett_models.forest.options import ForestOptions
-from yett_models.forest.parameters import ForestParameters, forest_parameters
+from yett_models.forest.parameters import ForestParameters
+from yett_models.learning import steering
+from yett_models.learning.buffer import Buffer
+from yett_models.learning.check import Harm, forgetting, regression
+from yett_models.learning.novelty import Novelty, novelty_of
 from yett_models.learning.options import LearnOptions
-from yett_models.mirroring import ONE, TOKEN, Bucket, Mirrored, Mirroring, Rule, Trigger
+from yett_models.learning.retraining import retrain
+from yett_models.learning.steering import Pace, Traffic
+from yett_models.mirroring import Bucket, Mirrored, Mirroring, Rule
 from yett_models.model import Model, Tensors
 from yett_models.model_file import pack_model, unpack_model
-from yett_models.verdicts import Verdicts
+from yett_models.verdicts import MAX_VERDICT_CLASSES, Verdicts
+
+# A round earns this many tokens, and a retraining waits for this many mistakes or `_PATIENCE`
+# times as many labels. It grows by one for every `_ROWS_PER_STEP` rows, which slow a retraining.
+_STEP = 3
+_ROWS_PER_STEP = 256
+_PATIENCE = 4
+_LEAST_ROUND, _MOST_ROUND = 64, 1 << 16
 
 
 class Update(NamedTuple):
@@ -33,69 +43,146 @@ class Update(NamedTuple):
 
 @dataclass(eq=False)
 class Learner:
+    """`model` is what should be live. `classes` start with its own, and may have some that it has
+    yet to learn. `generation` counts the retrainings, and `loan` is the advance while it is due."""
+
     options: LearnOptions
     model: Model
-    previous: Model | None
     classes: tuple[str, ...]
-    buffer: Exemplars
-    fresh: int = 0
+    buffer: Buffer
+    pace: Pace
+    traffic: Traffic = field(default_factory=Traffic)
+    previous: Model | None = None
+    generation: int = 0
+    loan: int = 0
+    _novelty: tuple[Model, Novelty] | None = None
 
     @classmethod
     def start(cls, model: Model, options: LearnOptions) -> Self:
-        if forest_parameters(model).choices > 1:
-            raise ModelError("this model has several forests, and only a single one can learn")
-        if not model.exemplars:
-            raise ModelError("this model remembers no rows; give some with --remember DATA")
-        return cls(options, model, None, model.classes, model.exemplars)
+        if not isinstance(model.parameters, ForestParameters):
+            raise ModelError(
+                f"this is a {model.engine} model, and only a forest learns from a stream; "
+                "make one with `yett train forest`"
+            )
+        if model.parameters.choices > 1:
+            raise ModelError("this model has several forests; learn with each of them alone")
+        if not (rows := model.exemplars):
+            raise ModelError(
+                "this model remembers no rows, so it would forget all that it knows; "
+                "give rows like those that it was trained on with --remember DATA"
+            )
+        buffer = Buffer.of(rows, model.judge(rows.records).class_index, len(model.classes))
+        buffer = buffer.thinned(options.buffer, options.seed)
+        return cls(options, model, model.classes, buffer, Pace(options.budget))
 
     @property
     def mirroring(self) -> Mirroring:
-        triggers = {Rule.RANDOM: Trigger(chance=int(self.options.budget * ONE) + 1)}
-        return Mirroring(int(self.options.budget * TOKEN), 64, triggers, None, self.options.seed)
+        novelty = None
+        if Rule.NOVELTY in self.options.active_rules:
+            if not (self._novelty and self._novelty[0] is self.model):
+                self._novelty = self.model, novelty_of(self.model, self.options.seed)
+            novelty = self._novelty[1]
+        return steering.rules_for(self.model, novelty, self.pace, self.options)
 
     @property
     def round_records(self) -> int:
-        return min(int(4 / self.options.budget), 1 << 16)
+        """How many to judge before the next update."""
+        records = min(round(self._step / self.options.budget), _MOST_ROUND)
+        return max(records, _LEAST_ROUND, 2 * self.loan)
+
+    @property
+    def _step(self) -> int:
+        return _STEP + len(self.buffer) // _ROWS_PER_STEP
 
     def observe(self, verdicts: Verdicts, mirrored: Mirrored, bucket: Bucket) -> None:
-        """Take note of a round."""
+        """Take note of a round: the live model's verdicts, and the bucket after them."""
+        if records := len(verdicts.score):
+            self.traffic = steering.measure(self.model, verdicts, bucket.level, self.options)
+            # The advance follows a stream's first round, so a new learner cannot take it again.
+            self.loan = self.options.advance if bucket.position == records else 0
 
     def teach(self, mirrored: Mirrored, labels: Sequence[str]) -> None:
+        """A label for each record. They may come late, and in any order."""
+        keys = list(map(category_key, labels))
+        if len(keys) != len(mirrored.records) or not all(keys):
+            raise DataError(f"each of the {len(mirrored.records):,} records needs a label")
+        names = {category_key(name): name for name in self.classes}
+        new = {key: tidy(name) for key, name in zip(keys, labels, strict=True) if key not in names}
+        if len(self.classes) + len(new) > MAX_VERDICT_CLASSES:
+            raise DataError(
+                f"the labels name more than the {MAX_VERDICT_CLASSES} classes of a forest"
+            )
+        if not keys:
+            return
+        self.classes += tuple(new.values())
         places = {category_key(name): place for place, name in enumerate(self.classes)}
-        for name in labels:
-            if category_key(name) not in places:
-                places[category_key(name)] = len(self.classes)
-                self.classes += (tidy(name),)
-        target = np.array([places[category_key(name)] for name in labels], np.int32)
-        self.buffer = Exemplars(
-            np.vstack([self.buffer.records, mirrored.records]),
-            np.append(self.buffer.target, target),
-            np.append(self.buffer.weight, np.ones(len(target))),
-        ).thinned(self.options.buffer, self.options.seed)
-        self.fresh += len(target)
+        target = np.array([places[key] for key in keys], np.int32)
+        rows = Exemplars(mirrored.records, target, np.full(len(keys), 1 / self.options.budget))
+        judged = self.model.judge(rows.records).class_index
+        fresh = Buffer.of(rows, judged, len(self.classes), mirrored.position, self.generation)
+        seed = self.options.seed + int(mirrored.position.max())
+        self.buffer = self.buffer.join(fresh).thinned(self.options.buffer, seed)
 
     def update(self, final: bool = False) -> Update:
-        if not self.fresh:
-            return Update()
-        live, buffer, classes = self.model, self.buffer, self.classes
-        options = ForestOptions(self.options.trees, self.options.nodes, seed=self.options.seed)
-        forest = fit_forest(live.schema, buffer.records, buffer.target, len(classes), options)
-        benign = benign_classes(classes, live.benign + self.options.benign)
-        parameters = ForestParameters((forest,), attack_flags(classes, benign))
-        self.model = replace(
-            live, parameters=parameters, classes=classes, benign=benign, exemplars=buffer
-        )
-        self.previous, self.fresh = live, 0
-        return Update(True, new_classes=classes[len(live.classes) :])
+        """Roll back or retrain if that is due, and set the rules for the next round. A `final`
+        update leaves no label waiting."""
+        live, pace = self.model, self.pace
+        refused = rolled_back = None
+        if self.previous and (harm := regression(self.previous, self.buffer, self.generation)):
+            rolled_back = self._doubt(harm)
+            self.roll_back()
+        if self._is_due(final) and (final or not rolled_back):
+            refused = self._retrain()
+        elif final and self.generation in self.buffer.generation:
+            self.model = replace(self.model, exemplars=self.buffer.trusted)
+        if not final:
+            seen = self.traffic, self.buffer, self.round_records, self.loan
+            self.pace = steering.next_pace(pace, *seen, self.options)
+        swapped = self.model is not live or self.pace != pace
+        return Update(swapped, refused, rolled_back, self.model.classes[len(live.classes) :])
 
     def roll_back(self) -> bool:
+        """Return to the model from before the last swap, if there is one. The labels stay."""
         if self.previous is None:
             return False
         self.model, self.previous = self.previous, None
         return True
 
+    def _is_due(self, final: bool) -> bool:
+        buffer = self.buffer
+        fresh = buffer.generation == self.generation
+        mistakes = buffer.target[fresh & buffer.mistaken]
+        # The first model may have seen far more rows than it remembers. It stays until it errs.
+        if not len(mistakes) and not (self.generation and fresh.any()):
+            return False
+        scarce = np.bincount(buffer.target)[mistakes] <= _STEP
+        enough = len(mistakes) >= self._step or fresh.sum() >= self._step * _PATIENCE
+        return bool(final or enough or scarce.any() or len(self.classes) > len(self.model.classes))
+
+    def _retrain(self) -> str | None:
+        """After a refusal, one more candidate is made, without the labels that did the harm."""
+        refused = None
+        for _attempt in range(2):
+            candidate = retrain(self.model, self.buffer.trusted, self.classes, self.options)
+            called = candidate.judge(self.buffer.records).class_index.astype(np.int32)
+            if not (harm := forgetting(candidate, called, self.buffer, self.generation)):
+                self.model, self.previous = candidate, self.model
+                learnt = self.buffer.learnt | (called == self.buffer.target)
+                self.buffer = replace(self.buffer, learnt=learnt)
+                break
+            refused = self._doubt(harm)
+            if not harm.culprits.any():
+                break
+        self.generation += 1
+        return refused
+
+    def _doubt(self, harm: Harm) -> str:
+        self.buffer = replace(self.buffer, doubted=self.buffer.doubted | harm.culprits)
+        return harm.reason
+
     def pack(self) -> tuple[dict[str, Any], Tensors]:
-        state = {"options": asdict(self.options), "classes": self.classes, "fresh": self.fresh}
+        plain = "classes", "pace", "traffic", "generation", "loan"
+        state = {"options": asdict(self.options)} | {name: getattr(self, name) for name in plain}
         tensors = within("buffer", vars(self.buffer))
         for name in "model", "previous":
             if model := getattr(self, name):
@@ -111,8 +198,11 @@ class Learner:
         return cls(
             LearnOptions(**state["options"]),
             model("model"),
-            model("previous") if "previous" in state else None,
             tuple(state["classes"]),
-            Exemplars(**part_of("buffer", tensors)),
-            state["fresh"],
+            Buffer(**part_of("buffer", tensors)),
+            Pace(*state["pace"]),
+            Traffic(*state["traffic"]),
+            model("previous") if "previous" in state else None,
+            state["generation"],
+            state["loan"],
         )

@@ -8,26 +8,21 @@ from yett_models.data.spelling import name_list, quote
 from yett_models.errors import ModelError
 from yett_models.forest.options import ForestOptions
 from yett_models.mirroring import Rule
-from yett_models.verdicts import MAX_VERDICT_CLASSES
+from yett_models.verdicts import CLASS_BITS, MAX_VERDICT_CLASSES
 
 LEAST_BUDGET = 1e-6
 MAX_BUFFER = 1 << 16
-RULE_SETS = {
-    "default": (Rule.SHARE, Rule.NOVELTY, Rule.RANDOM),
-    "poster": (Rule.SHARE,),
-}
-_POSTER_SHARE = 0.9
-_MOST_BITS = (MAX_VERDICT_CLASSES - 1).bit_length()
+RULE_SETS = {"default": (Rule.MARGIN, Rule.NOVELTY, Rule.RANDOM), "poster": (Rule.SHARE,)}
 
 
 @dataclass(frozen=True)
 class LearnOptions:
-    """`budget` is the share of records that may be mirrored, and `buffer` the most labelled ones
-    that are remembered. A retrained forest has `trees` trees, in at most `nodes` nodes.
+    """At most `advance + budget * records` records are mirrored, and `buffer` labelled ones are
+    remembered. A retrained forest has `trees` trees, in at most `nodes` nodes.
 
     `rules` is `default`, `poster`, or names of `Rule` between commas. `share` and `margin` are
-    thresholds as parts of the vote, and `entropy` is one in bits. The learner steers any that is
-    not given. `benign` names harmless classes, beside those that the model has.
+    thresholds as parts of the vote, and `entropy` is one in bits. `benign` names harmless classes,
+    beside those that the model has.
     """
 
     budget: float = 0.01
@@ -36,26 +31,24 @@ class LearnOptions:
     trees: int = 32
     nodes: int = 16384
     rules: str = "default"
-    share: float | None = None
-    margin: float | None = None
-    entropy: float | None = None
+    share: float = 0.9
+    margin: float = 0.8
+    entropy: float = 0.5
     benign: tuple[str, ...] = ()
+    advance: int = 0
 
     def __post_init__(self) -> None:
         if not (isinstance(self.budget, Real) and LEAST_BUDGET <= self.budget <= 1):
-            raise ModelError(
-                f"budget must be a share from {LEAST_BUDGET:f} to 1, not {self.budget!r}"
-            )
+            raise ModelError(f"budget must be from {LEAST_BUDGET:f} to 1, not {self.budget!r}")
         require_whole("seed", self.seed, 0, MAX_SEED)
         require_whole("buffer", self.buffer, MAX_VERDICT_CLASSES, MAX_BUFFER)
-        ForestOptions(self.trees, self.nodes)
+        require_whole("advance", self.advance, 0, MAX_BUFFER)
+        ForestOptions(self.trees, self.nodes)  # it checks both
         active = self.active_rules
-        for rule, most in (Rule.SHARE, 1), (Rule.MARGIN, 1), (Rule.ENTROPY, _MOST_BITS):
+        for rule, most in (Rule.SHARE, 1), (Rule.MARGIN, 1), (Rule.ENTROPY, CLASS_BITS):
             name = rule.name.lower()
-            if getattr(self, name) is None:
-                continue
             require_share(name, getattr(self, name), most)
-            if rule not in active:
+            if rule not in active and getattr(self, name) != getattr(LearnOptions, name):
                 raise ModelError(f"a threshold is given for {name}, so name it among the rules")
         object.__setattr__(self, "benign", tuple(name_list(self.benign)))
         make_numbers_plain(self)
@@ -68,9 +61,3 @@ class LearnOptions:
             if name not in known:
                 raise ModelError(f"there is no rule {quote(name)}; choose from {', '.join(known)}")
         return tuple(sorted({rule for name in names for rule in known[name]}))
-
-    def threshold(self, rule: Rule) -> float | None:
-        """None if it is for the learner to steer."""
-        posters = "poster" in self.rules.lower() and self.share is None
-        share = _POSTER_SHARE if posters else self.share
-        return {Rule.SHARE: share, Rule.MARGIN: self.margin, Rule.ENTROPY: self.entropy}.get(rule)

@@ -1,0 +1,55 @@
+"""A kNN model of the records that a forest has learnt from, to tell which are unlike them all."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from yett_models.codes import MISSING, NEGATIVE_INFINITY, POSITIVE_INFINITY, Codes, Floats
+from yett_models.dataset import Dataset
+from yett_models.exemplars import thin
+from yett_models.knn.options import KnnOptions
+from yett_models.knn.parameters import knn_parameters
+from yett_models.knn.reference import nearest
+from yett_models.knn.training import trainer_for
+from yett_models.model import Model
+from yett_models.rows import Copies
+from yett_models.schema import Schema
+
+# The share of familiar traffic that is expected to pass for novel.
+NOVEL_SHARE = 0.15
+# What the smallest kNN core holds.
+_OPTIONS = KnnOptions(neighbours=1, references=512, dimensions=64, scaling="logarithmic")
+
+
+class Novelty(NamedTuple):
+    """A record is novel if the model's score, a distance, is over the threshold."""
+
+    model: Model
+    threshold: int
+
+
+def novelty_of(forest: Model, seed: int) -> Novelty:
+    """The threshold follows how far the forest's exemplars lie from each other."""
+    assert forest.exemplars
+    distinct = Copies.of(forest.exemplars.records).first
+    target = forest.exemplars.target[distinct]
+    kept = thin(target, np.ones(len(target)), _OPTIONS.references, seed)[0]
+    values = _values(forest.schema, forest.exemplars.records[distinct[kept]])
+    dataset = Dataset(forest.schema, values, target[kept], forest.classes, forest.benign)
+    model = trainer_for(dataset)(_OPTIONS)
+    knn = knn_parameters(model).integer
+    # A reference's nearest is itself.
+    apart = nearest(knn, knn.references, min(len(kept), 2))[1][:, -1]
+    farthest = (1 << knn.widths.sum) - 1
+    return Novelty(model, min(int(np.quantile(apart, 1 - NOVEL_SHARE)), farthest - 1))
+
+
+def _values(schema: Schema, records: Codes) -> Floats:
+    """Values that have these codes."""
+    values = records.astype(np.float64)
+    for column, feature in zip(values.T, schema.features, strict=True):
+        if not feature.categorical:
+            ends = [column == NEGATIVE_INFINITY, column == POSITIVE_INFINITY]
+            with np.errstate(over="ignore"):
+                column[:] = np.select(ends, [-np.inf, np.inf], feature.value(column))
+    return np.where(records == MISSING, np.nan, values)

@@ -1,0 +1,67 @@
+"""A forest from few labels: extra trees, pruned until each split pays for itself."""
+
+import math
+
+import numpy as np
+
+from yett_models.codes import Floats
+from yett_models.data.labels import attack_flags, benign_classes
+from yett_models.exemplars import Exemplars
+from yett_models.forest.floating import FloatForest
+from yett_models.forest.growing import Grown, grow
+from yett_models.forest.parameters import Forest, ForestParameters
+from yett_models.forest.pruning import fitting_price, leaf_shares, pruned
+from yett_models.forest.quantise import quantise, threshold_values
+from yett_models.learning.options import LearnOptions
+from yett_models.model import Model
+from yett_models.schema import Schema
+
+# The impurity, in rows, that a node must remove. Where classes overlap, a tree that isolates every
+# label learns their noise; at this price it still isolates one that a single split can.
+_PRICE = 0.7
+_CANDIDATE_SHARE = 0.5
+_MOST_CANDIDATES = 48
+# Enough for a class with one label to outlive pruning.
+_LEAST_CLASS_WEIGHT = 3.0
+_MOST_WEIGHT = 2.0
+
+
+def retrain(live: Model, rows: Exemplars, classes: tuple[str, ...], options: LearnOptions) -> Model:
+    """`classes` start with the live model's."""
+    new = classes[len(live.classes) :]
+    named = (*live.benign, *options.benign)
+    harmless = {*benign_classes(classes, named), *benign_classes(new)}
+    benign = tuple(dict.fromkeys([*live.benign, *(name for name in classes if name in harmless)]))
+    attacks = attack_flags(classes, benign)
+    if not benign and live.knows_attacks:
+        attacks = np.append(live.parameters.attacks, np.ones(len(new), np.bool_))
+    parameters = ForestParameters((_fit(live.schema, rows, len(classes), options),), attacks)
+    provenance = {"method": "learnt", "rows": len(rows)}
+    return Model(live.schema, parameters, classes, live.label, benign, provenance, rows)
+
+
+def _weights(rows: Exemplars) -> Floats:
+    """A row that stands for many counts for more, but never enough to drown a new label."""
+    weight = np.sqrt(rows.weight / np.median(rows.weight)).clip(1 / _MOST_WEIGHT, _MOST_WEIGHT)
+    weight /= weight.mean()
+    totals = np.bincount(rows.target, weight)[rows.target]
+    return weight * np.maximum(_LEAST_CLASS_WEIGHT / totals, 1)
+
+
+def _fit(schema: Schema, rows: Exemplars, classes: int, options: LearnOptions) -> Forest:
+    columns, weight = np.ascontiguousarray(rows.records.T), _weights(rows)
+    candidates = min(math.ceil(len(columns) * _CANDIDATE_SHARE), _MOST_CANDIDATES)
+    seeds = np.random.SeedSequence([options.seed, len(rows)]).generate_state(options.trees)
+    grown = (
+        grow(columns, rows.target, weight, classes, candidates, True, _PRICE, seed)
+        for seed in seeds.tolist()
+    )
+    trees = pruned(Grown(*map(np.concatenate, zip(*grown, strict=True))), _PRICE)
+    # Only a lack of room is a reason to drop a leaf's small shares.
+    price = fitting_price(trees, options.nodes)
+    trees = pruned(trees, price)
+    column, threshold = trees.tests[:, 0], trees.tests[:, 1].astype(np.uint16)
+    scores = leaf_shares(trees, price) / options.trees
+    floating = FloatForest(threshold_values(schema, column, threshold), scores, np.zeros(classes))
+    known = np.bincount(rows.target, minlength=classes) > 0
+    return quantise(column, threshold, trees.tests[:, 2] != 0, floating, known)
