@@ -21,7 +21,7 @@ def _fraction(text: str) -> float:
 
 _OPTIONS = (
     ("budget", "FRACTION", _fraction, "the most records that may get a label, as in 0.01 or 1%%"),
-    ("rules", "NAMES", str, "poster, or some of share,margin,entropy,novelty,random"),
+    ("rules", "NAMES", str, "default, poster, or some of share,margin,entropy,novelty,random"),
     ("share", "FRACTION", _fraction, "mirror a record whose winner has less of the vote than this"),
     ("margin", "FRACTION", _fraction, "mirror one whose winner leads by less than this"),
     ("entropy", "BITS", float, "mirror one whose vote has more entropy than this"),
@@ -70,14 +70,12 @@ def configure(parser: Parser) -> None:
     ):
         parser.add_argument(option, action="store_true", help=text)
     for name, metavar, kind, text in _OPTIONS:
-        default = getattr(LearnOptions, name)
-        shown = "the learner steers it" if default is None else default
         parser.add_argument(
             f"--{name}",
             metavar=metavar,
             type=kind,
-            default=default,
-            help=f"{text} (default: {shown})",
+            default=getattr(LearnOptions, name),
+            help=f"{text} (default: %(default)s)",
         )
     runs(parser, run, "yett learn forest.yett today.csv -o learnt.yett --budget 0.01")
 
@@ -135,6 +133,8 @@ def lines(result: Result) -> Iterator[str]:
         ("new classes", len(result["new_classes"]), ", ".join(result["new_classes"])),
     ]
     yield from ["", *table(counts, "<><"), ""]
+    if result["last_setback"]:
+        yield from [f"the last refusal or rollback, {result['last_setback']}", ""]
     if result["classes"]:
         rows = [(name, n["rows"], percent(n["recall"])) for name, n in result["classes"].items()]
         total = ("all", sum(row[1] for row in rows), percent(result["accuracy"]))

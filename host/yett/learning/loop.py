@@ -106,8 +106,8 @@ class Loop:
         update = course.learner.update(final)
         totals.refusals += bool(update.refused)
         totals.rollbacks += bool(update.rolled_back)
-        for reason in filter(None, (update.refused, update.rolled_back)):
-            log.debug("after %d records: %s", totals.records, reason)
+        if reason := update.refused or update.rolled_back:
+            totals.last_setback = f"after {totals.records:,} records: {reason}"
         if not update.swapped:
             return
         swaps = int(course.model.parameters is not self.live.parameters)

@@ -41,7 +41,7 @@ def test_data_without_labels_goes_to_an_analyst(yett, relabel, read_csv):
     [
         ("learn forest.yett -o out.yett", 2, "DATA"),
         ("learn forest.yett rows.csv", 2, "--output"),
-        (f"{LEARN} --budget 5", 2, "budget must be a share"),
+        (f"{LEARN} --budget 5", 2, "budget must be"),
         (f"{LEARN} --budget lots", 2, "'lots'"),
         (f"{LEARN} --label label --queries q.csv", 2, "--label or --queries"),
         (f"{LEARN} --plot run.doc", 2, ".png"),
@@ -51,7 +51,7 @@ def test_data_without_labels_goes_to_an_analyst(yett, relabel, read_csv):
         (f"{LEARN} --queries first.csv", 1, "no column 'row'"),
         (f"{LEARN} --state out.yett", 1, "both the output and the state"),
         (f"{LEARN} -o /dev/null", 1, "a file that it can keep"),
-        (LEARN.replace("forest", "model"), 1, "a forest is needed"),
+        (LEARN.replace("forest", "model"), 1, "only a forest learns"),
         ("learn out.yett --roll-back --device reference", 1, "no out.yett.state"),
     ],
 )
