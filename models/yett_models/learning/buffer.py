@@ -21,8 +21,8 @@ class Buffer:
     """Rows in the order that they were labelled. The first three fields are those of `Exemplars`.
 
     A row was mirrored at `position`, and labelled after `generation` retrainings. The live model
-    then `judged` it, and there were `known` classes. It is `learnt` once a live model has had it
-    right. A `doubted` row did harm, and is kept but no longer trained on.
+    then `judged` it, and there were `known` classes. It is `learnt` once a retrained forest has
+    been sure of it. A `doubted` row did harm, and is kept but no longer trained on.
     """
 
     records: Codes
@@ -53,7 +53,7 @@ class Buffer:
             np.full(count, generation, np.int64),
             judged.astype(np.int32),
             np.full(count, known, np.int32),
-            judged == rows.target,
+            np.zeros(count, np.bool_),
             np.zeros(count, np.bool_),
         )
 
@@ -68,6 +68,10 @@ class Buffer:
     def trusted(self) -> Exemplars:
         rows = self.take(~self.doubted)
         return Exemplars(rows.records, rows.target, rows.weight)
+
+    def fresh(self, generation: int) -> Flags:
+        """The trusted rows that came in this generation."""
+        return (self.generation == generation) & ~self.doubted
 
     def take(self, rows: NDArray[np.intp] | Flags) -> Self:
         return type(self)(*(field[rows] for field in vars(self).values()))

@@ -13,7 +13,7 @@ from yett_models.exemplars import Exemplars
 from yett_models.forest.parameters import ForestParameters
 from yett_models.learning import steering
 from yett_models.learning.buffer import Buffer
-from yett_models.learning.check import Harm, forgetting, regression
+from yett_models.learning.check import Harm, forgetting, mastered, regression, repeating
 from yett_models.learning.novelty import Novelty, novelty_of
 from yett_models.learning.options import LearnOptions
 from yett_models.learning.retraining import retrain
@@ -120,6 +120,7 @@ class Learner:
         rows = Exemplars(mirrored.records, target, np.full(len(keys), 1 / self.options.budget))
         judged = self.model.judge(rows.records).class_index
         fresh = Buffer.of(rows, judged, len(self.classes), mirrored.position, self.generation)
+        fresh = replace(fresh, doubted=repeating(self.buffer, fresh, len(self.classes)))
         seed = self.options.seed + int(mirrored.position.max())
         self.buffer = self.buffer.join(fresh).thinned(self.options.buffer, seed)
 
@@ -128,12 +129,13 @@ class Learner:
         update leaves no label waiting."""
         live, pace = self.model, self.pace
         refused = rolled_back = None
-        if self.previous and (harm := regression(self.previous, self.buffer, self.generation)):
+        evidence = len(self.classes), self.buffer, self.generation
+        if self.previous and (harm := regression(self.previous, *evidence)):
             rolled_back = self._doubt(harm)
             self.roll_back()
         if self._is_due(final) and (final or not rolled_back):
             refused = self._retrain()
-        elif final and self.generation in self.buffer.generation:
+        elif final and self.buffer.fresh(self.generation).any():
             self.model = replace(self.model, exemplars=self.buffer.trusted)
         if not final:
             seen = self.traffic, self.buffer, self.round_records, self.loan
@@ -150,7 +152,7 @@ class Learner:
 
     def _is_due(self, final: bool) -> bool:
         buffer = self.buffer
-        fresh = buffer.generation == self.generation
+        fresh = buffer.fresh(self.generation)
         mistakes = buffer.target[fresh & buffer.mistaken]
         # The first model may have seen far more rows than it remembers. It stays until it errs.
         if not len(mistakes) and not (self.generation and fresh.any()):
@@ -161,20 +163,24 @@ class Learner:
 
     def _retrain(self) -> str | None:
         """After a refusal, one more candidate is made, without the labels that did the harm."""
-        refused = None
+        refused, live = None, self.model
+        if not self.generation and live.exemplars:
+            # The first model may know its rows by heart, which no pruned forest does.
+            self._credit(retrain(live, live.exemplars, live.classes, self.options))
         for _attempt in range(2):
-            candidate = retrain(self.model, self.buffer.trusted, self.classes, self.options)
-            called = candidate.judge(self.buffer.records).class_index.astype(np.int32)
-            if not (harm := forgetting(candidate, called, self.buffer, self.generation)):
-                self.model, self.previous = candidate, self.model
-                learnt = self.buffer.learnt | (called == self.buffer.target)
-                self.buffer = replace(self.buffer, learnt=learnt)
+            candidate = retrain(live, self.buffer.trusted, self.classes, self.options)
+            if not (harm := forgetting(candidate, live, self.buffer, self.generation)):
+                self.model, self.previous = candidate, live
+                self._credit(candidate)
                 break
             refused = self._doubt(harm)
             if not harm.culprits.any():
                 break
         self.generation += 1
         return refused
+
+    def _credit(self, model: Model) -> None:
+        self.buffer = replace(self.buffer, learnt=self.buffer.learnt | mastered(model, self.buffer))
 
     def _doubt(self, harm: Harm) -> str:
         self.buffer = replace(self.buffer, doubted=self.buffer.doubted | harm.culprits)

@@ -16,7 +16,7 @@ from yett_models.rows import Copies
 from yett_models.schema import Schema
 
 # The share of familiar traffic that is expected to pass for novel.
-NOVEL_SHARE = 0.15
+NOVEL_SHARE = 0.02
 # What the smallest kNN core holds.
 _OPTIONS = KnnOptions(neighbours=1, references=512, dimensions=64, scaling="logarithmic")
 
@@ -34,12 +34,15 @@ def novelty_of(forest: Model, seed: int) -> Novelty:
     distinct = Copies.of(forest.exemplars.records).first
     target = forest.exemplars.target[distinct]
     kept = thin(target, np.ones(len(target)), _OPTIONS.references, seed)[0]
-    values = _values(forest.schema, forest.exemplars.records[distinct[kept]])
-    dataset = Dataset(forest.schema, values, target[kept], forest.classes, forest.benign)
+    records, target = forest.exemplars.records[distinct[kept]], target[kept]
+    if len(kept) == 1:  # a scaling needs two records that differ
+        records, target = np.vstack([records, records ^ 1]), target.repeat(2)
+    values = _values(forest.schema, records)
+    dataset = Dataset(forest.schema, values, target, forest.classes, forest.benign)
     model = trainer_for(dataset)(_OPTIONS)
     knn = knn_parameters(model).integer
     # A reference's nearest is itself.
-    apart = nearest(knn, knn.references, min(len(kept), 2))[1][:, -1]
+    apart = nearest(knn, knn.references, 2)[1][:, 1]
     farthest = (1 << knn.widths.sum) - 1
     return Novelty(model, min(int(np.quantile(apart, 1 - NOVEL_SHARE)), farthest - 1))
 

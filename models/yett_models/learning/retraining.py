@@ -1,7 +1,5 @@
 """A forest from few labels: extra trees, pruned until each split pays for itself."""
 
-import math
-
 import numpy as np
 
 from yett_models.codes import Floats
@@ -19,38 +17,43 @@ from yett_models.schema import Schema
 # The impurity, in rows, that a node must remove. Where classes overlap, a tree that isolates every
 # label learns their noise; at this price it still isolates one that a single split can.
 _PRICE = 0.7
-_CANDIDATE_SHARE = 0.5
-_MOST_CANDIDATES = 48
-# Enough for a class with one label to outlive pruning.
-_LEAST_CLASS_WEIGHT = 3.0
+# A split chooses among half of the columns, within these bounds.
+_CANDIDATES = 8, 48
+# To outlive pruning, a class weighs at least as much as it has rows, within these bounds.
+_LEAST_CLASS_WEIGHT = 3, 32
 _MOST_WEIGHT = 2.0
 
 
 def retrain(live: Model, rows: Exemplars, classes: tuple[str, ...], options: LearnOptions) -> Model:
     """`classes` start with the live model's."""
-    new = classes[len(live.classes) :]
-    named = (*live.benign, *options.benign)
-    harmless = {*benign_classes(classes, named), *benign_classes(new)}
-    benign = tuple(dict.fromkeys([*live.benign, *(name for name in classes if name in harmless)]))
-    attacks = attack_flags(classes, benign)
-    if not benign and live.knows_attacks:
-        attacks = np.append(live.parameters.attacks, np.ones(len(new), np.bool_))
-    parameters = ForestParameters((_fit(live.schema, rows, len(classes), options),), attacks)
+    benign = _benign(live, classes, options)
+    forest = fit_exemplars(live.schema, rows, len(classes), options)
+    parameters = ForestParameters((forest,), attack_flags(classes, benign))
     provenance = {"method": "learnt", "rows": len(rows)}
     return Model(live.schema, parameters, classes, live.label, benign, provenance, rows)
+
+
+def _benign(live: Model, classes: tuple[str, ...], options: LearnOptions) -> tuple[str, ...]:
+    """An old class stays harmless, and a new one is if it is named so, or has a usual name."""
+    old = zip(live.classes, live.parameters.attacks, strict=True)
+    harmless = {name for name, attack in old if live.knows_attacks and not attack}
+    harmless |= set(benign_classes(classes)) - set(live.classes)
+    if named := (*live.benign, *options.benign):
+        harmless |= set(benign_classes(classes, named))
+    return tuple(name for name in classes if name in harmless)
 
 
 def _weights(rows: Exemplars) -> Floats:
     """A row that stands for many counts for more, but never enough to drown a new label."""
     weight = np.sqrt(rows.weight / np.median(rows.weight)).clip(1 / _MOST_WEIGHT, _MOST_WEIGHT)
     weight /= weight.mean()
-    totals = np.bincount(rows.target, weight)[rows.target]
-    return weight * np.maximum(_LEAST_CLASS_WEIGHT / totals, 1)
+    least = np.bincount(rows.target).clip(*_LEAST_CLASS_WEIGHT)[rows.target]
+    return weight * np.maximum(least / np.bincount(rows.target, weight)[rows.target], 1)
 
 
-def _fit(schema: Schema, rows: Exemplars, classes: int, options: LearnOptions) -> Forest:
+def fit_exemplars(schema: Schema, rows: Exemplars, classes: int, options: LearnOptions) -> Forest:
     columns, weight = np.ascontiguousarray(rows.records.T), _weights(rows)
-    candidates = min(math.ceil(len(columns) * _CANDIDATE_SHARE), _MOST_CANDIDATES)
+    candidates = int(np.clip(len(columns) // 2, *_CANDIDATES))
     seeds = np.random.SeedSequence([options.seed, len(rows)]).generate_state(options.trees)
     grown = (
         grow(columns, rows.target, weight, classes, candidates, True, _PRICE, seed)

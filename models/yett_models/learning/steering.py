@@ -20,10 +20,10 @@ from yett_models.model import Model
 from yett_models.verdicts import Verdicts
 
 # Chances, beside that of a record that is judged an attack.
-_BENIGN, _NOVEL, _UNSURE = 0.03, 0.5, 2.0
+_BENIGN, _NOVEL, _UNSURE = 0.03, 4.0, 2.0
 _BURST = 256
 # While recent labels are of classes that have `n` each, `_SAVING * n**1.5` tokens are held back.
-_SAVING = 0.05
+_SAVING = 0.03
 _MOST_SAVED = 100
 _RECENT = 12
 # A round spends at least this share of what it earns, and at most this many saved tokens.
@@ -122,7 +122,7 @@ def _chance_for(share: float, traffic: Traffic, novelty: bool) -> float:
     rest = max(1 - traffic.unsure - traffic.attacks, 0)
     novel = rest * NOVEL_SHARE * novelty
     factors = np.array([_UNSURE, 1, _NOVEL, _BENIGN])
-    chances = np.append(0, 1 / factors)
+    chances = np.append(0, np.sort(1 / factors))
     kinds = [traffic.unsure, traffic.attacks, novel, rest - novel]
     taken = (np.minimum(np.outer(chances, factors), 1) * kinds).sum(axis=1)
     return float(np.interp(share, taken, chances))
