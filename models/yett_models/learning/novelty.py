@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yett_models.codes import MISSING, NEGATIVE_INFINITY, POSITIVE_INFINITY, Codes, Floats
 from yett_models.dataset import Dataset
@@ -15,21 +16,23 @@ from yett_models.model import Model
 from yett_models.rows import Copies
 from yett_models.schema import Schema
 
-# The share of familiar traffic that is expected to pass for novel.
-NOVEL_SHARE = 0.02
 # What the smallest kNN core holds.
 _OPTIONS = KnnOptions(neighbours=1, references=512, dimensions=64, scaling="logarithmic")
 
 
 class Novelty(NamedTuple):
-    """A record is novel if the model's score, a distance, is over the threshold."""
+    """The model's score is a distance, and `apart` has that from each reference to the next."""
 
     model: Model
-    threshold: int
+    apart: NDArray[np.uint32]
+
+    def threshold(self, share: float) -> int:
+        """The distance that this share of familiar traffic is expected to exceed."""
+        saturated = (1 << _OPTIONS.widths.sum) - 1
+        return min(int(np.quantile(self.apart, 1 - share)), saturated - 1)
 
 
 def novelty_of(forest: Model, seed: int) -> Novelty:
-    """The threshold follows how far the forest's exemplars lie from each other."""
     assert forest.exemplars
     distinct = Copies.of(forest.exemplars.records).first
     target = forest.exemplars.target[distinct]
@@ -42,9 +45,7 @@ def novelty_of(forest: Model, seed: int) -> Novelty:
     model = trainer_for(dataset)(_OPTIONS)
     knn = knn_parameters(model).integer
     # A reference's nearest is itself.
-    apart = nearest(knn, knn.references, 2)[1][:, 1]
-    farthest = (1 << knn.widths.sum) - 1
-    return Novelty(model, min(int(np.quantile(apart, 1 - NOVEL_SHARE)), farthest - 1))
+    return Novelty(model, nearest(knn, knn.references, 2)[1][:, 1])
 
 
 def _values(schema: Schema, records: Codes) -> Floats:

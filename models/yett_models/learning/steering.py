@@ -1,8 +1,8 @@
 """How fast the budget is spent, and on which records.
 
-Labels are saved while they only repeat well-known classes, and spent when a new one appears. Among
-attacks they are drawn almost evenly: a stream shows one attack at a time, so labels taken only
-where the forest is unsure would give all disputed ground to whichever attack came last.
+Labels are saved while they only repeat well-known classes, and spent when a new one appears. They
+also go to attacks that the forest is sure of: a stream shows one attack at a time, so labels taken
+only where the forest is unsure would give all disputed ground to whichever attack came last.
 """
 
 import math
@@ -13,27 +13,38 @@ import numpy as np
 from yett_models.codes import Codes
 from yett_models.forest.parameters import forest_parameters
 from yett_models.learning.buffer import INHERITED, Buffer
-from yett_models.learning.novelty import NOVEL_SHARE, Novelty
+from yett_models.learning.novelty import Novelty
 from yett_models.learning.options import LearnOptions
 from yett_models.mirroring import MAX_THRESHOLD, ONE, TOKEN, Mirroring, Rule, Trigger, wanted
 from yett_models.model import Model
 from yett_models.verdicts import Verdicts
 
 # Chances, beside that of a record that is judged an attack.
-_BENIGN, _NOVEL, _UNSURE = 0.03, 4.0, 2.0
+_BENIGN, _UNSURE = 0.02, 4.0
 _BURST = 256
 # While recent labels are of classes that have `n` each, `_SAVING * n**1.5` tokens are held back.
-_SAVING = 0.03
+_SAVING = 0.04
 _MOST_SAVED = 100
 _RECENT = 12
 # A round spends at least this share of what it earns, and at most this many saved tokens.
 _LEAST_SPENT = 0.3
-_MOST_DRAWN = 8
+_MOST_DRAWN = 14
 _LEEWAY = 3
 # A change of rules costs a load, so a smaller one than this is not made.
 _NOTABLE = 1.5
 # Plain random sampling asks for more than the bucket gives, so that it uses it all.
 _KEEN = 1.5
+
+
+class Net(NamedTuple):
+    """The `share` of familiar traffic that counts as novel, and its chance, as above."""
+
+    share: float
+    factor: float
+
+
+# Scarce labels go to the strangest records alone. Plentiful ones also cover the fringes.
+_NARROW, _WIDE = Net(0.02, 5.0), Net(0.15, 1.0)
 
 
 class Traffic(NamedTuple):
@@ -47,11 +58,13 @@ class Traffic(NamedTuple):
 
 class Pace(NamedTuple):
     """The `chance` of a record that is judged an attack, and the tokens that are not to be spent.
-    A chance above 1 still raises the smaller ones. `loan` is added to the budget of each record."""
+    A chance above 1 still raises the smaller ones. `loan` is added to the budget of each record,
+    and `plenty` says that savings are being spent."""
 
     chance: float
     reserve: int = 0
     loan: float = 0.0
+    plenty: bool = False
 
 
 def is_steered(options: LearnOptions) -> bool:
@@ -66,12 +79,13 @@ def rules_for(
         return min(math.ceil(pace.chance * factor * ONE), ONE)
 
     triggers = {rule: Trigger(value) for rule, value in _thresholds(model, options).items()}
+    net = _WIDE if pace.plenty else _NARROW
     if novelty:
-        triggers[Rule.NOVELTY] = Trigger(novelty.threshold)
+        triggers[Rule.NOVELTY] = Trigger(novelty.threshold(net.share))
     benign = ONE
     if is_steered(options):
         for rule, (threshold, *_) in triggers.items():
-            factor = _NOVEL if rule == Rule.NOVELTY else _UNSURE
+            factor = net.factor if rule == Rule.NOVELTY else _UNSURE
             triggers[rule] = Trigger(threshold, chance(factor), pace.reserve)
         triggers[Rule.RANDOM] = Trigger(0, chance(1), pace.reserve)
         benign = chance(_BENIGN) if _tells_attacks(model) else ONE
@@ -99,12 +113,14 @@ def next_pace(
     earned = options.budget * records
     spare = traffic.level + loan + earned - _worth_saving(buffer)
     spent = min(max(spare, earned * _LEAST_SPENT), earned + _MOST_DRAWN)
-    chance = _chance_for(spent / records, traffic, Rule.NOVELTY in options.active_rules)
+    plenty = spent > earned * _NOTABLE
+    net = (_WIDE if plenty else _NARROW) if Rule.NOVELTY in options.active_rules else Net(0, 1)
+    chance = _chance_for(spent / records, traffic, net)
     reserve = max(int(traffic.level + loan - spent) - _LEEWAY, 0)
     same = 1 / _NOTABLE < chance / pace.chance < _NOTABLE and not (loan or pace.loan)
     if same and abs(reserve - pace.reserve) <= earned + _LEEWAY:
         return pace
-    return Pace(chance, reserve, loan / records)
+    return Pace(chance, reserve, loan / records, plenty)
 
 
 def _worth_saving(buffer: Buffer) -> float:
@@ -117,11 +133,11 @@ def _worth_saving(buffer: Buffer) -> float:
     return min(_SAVING * float(labels) ** 1.5, _MOST_SAVED)
 
 
-def _chance_for(share: float, traffic: Traffic, novelty: bool) -> float:
+def _chance_for(share: float, traffic: Traffic, net: Net) -> float:
     """At which this share of the records is taken. Only the device knows which are novel."""
     rest = max(1 - traffic.unsure - traffic.attacks, 0)
-    novel = rest * NOVEL_SHARE * novelty
-    factors = np.array([_UNSURE, 1, _NOVEL, _BENIGN])
+    novel = rest * net.share
+    factors = np.array([_UNSURE, 1, net.factor, _BENIGN])
     chances = np.append(0, np.sort(1 / factors))
     kinds = [traffic.unsure, traffic.attacks, novel, rest - novel]
     taken = (np.minimum(np.outer(chances, factors), 1) * kinds).sum(axis=1)
