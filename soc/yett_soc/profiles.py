@@ -56,7 +56,9 @@ class Profile:
             try:
                 self.capacity_for(mirroring.novelty)
             except ModelError as error:
-                raise ModelError(f"the novelty rule cannot run: {error}") from error
+                raise ModelError(
+                    f"the novelty rule cannot run, so leave it out of --rules: {error}"
+                ) from error
 
 
 # Fewer cycles make up for a wider core's slower ones, unless it is idle beside another engine.

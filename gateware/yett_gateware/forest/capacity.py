@@ -54,6 +54,11 @@ class ForestCapacity:
         return -(-self.nodes // self.units)
 
     @property
+    def safe_nodes(self) -> int:
+        """The size to train for."""
+        return self.nodes - self.nodes // _SPARE
+
+    @property
     def verdict_words(self) -> int:
         return 1 + self.classes
 
@@ -84,9 +89,8 @@ class ForestCapacity:
     def misfit(self, model: Model) -> str | None:
         forests = _forests(model)
         nodes = sum(forest.nodes for forest in forests)
-        remedy = f"--nodes {self.nodes - self.nodes // _SPARE}"
         if exceeded := first_exceeded(
-            ("nodes", nodes, self.nodes, remedy),
+            ("nodes", nodes, self.nodes, f"--nodes {self.safe_nodes}"),
             ("classes", len(model.classes), self.classes, "fewer classes"),
             ("forests", len(forests), self.forests, "fewer forests"),
             ("features", len(model.schema), self.features, "fewer columns"),
