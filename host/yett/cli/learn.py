@@ -60,7 +60,7 @@ def configure(parser: Parser) -> None:
         metavar="DATA",
         action="append",
         default=[],
-        help="labelled rows not to forget, for a model that remembers none; may be repeated",
+        help="labelled rows not to forget, beside those that the model remembers; may be repeated",
     )
     for option, text in (
         ("--wait", "after the last record, wait until every query is answered"),

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import NamedTuple
 
 from yett.learning.queries import SKIPPED, Query
 from yett.learning.query_file import Line
 from yett.verdict_file import as_text
+from yett_models.data.labels import benign_classes
 from yett_models.data.spelling import category_key, quote, tidy
 
 _NEW = re.compile(r"new(\s+benign)?\s*:(.*)", re.IGNORECASE | re.DOTALL)
@@ -16,12 +18,22 @@ _SKIP = "skip"
 _CLASSES_LISTED = 8
 
 
+class Known(NamedTuple):
+    """The `classes` so far, of which there may be `most`. `harmless` may name others, too. Answers
+    brought in the `declared` ones, and may change the kind of no other."""
+
+    classes: Sequence[str]
+    most: int
+    harmless: Collection[str] = ()
+    declared: Collection[str] = ()
+
+
 class Answers(NamedTuple):
-    """`given` has a class or `SKIPPED`, by the query's place, and `benign` the new classes that
-    were called harmless. `strays` are about lines that belong to no query."""
+    """`given` has a class or `SKIPPED`, by the query's place, and `declared` tells whether each new
+    class is harmless. `strays` are about lines that belong to no query."""
 
     given: dict[int, str]
-    benign: list[str]
+    declared: dict[str, bool]
     problems: list[str]
     strays: list[str]
 
@@ -34,21 +46,33 @@ class _Stray(_Wrong):
     pass
 
 
-def interpret(
-    lines: Sequence[Line], queries: Sequence[Query], classes: Sequence[str], most_classes: int
-) -> Answers:
-    answers = Answers({}, [], [], [])
-    lines = [line for line in lines if category_key(line.answer)]
-    index, names = _Index(queries), _Names(classes, most_classes)
-    found: dict[int, dict[str, Line]] = defaultdict(dict)
-    # Lines that name a new class go first, so that any other line may use it.
-    for line in sorted(lines, key=lambda line: not _NEW.fullmatch(line.answer)):
+def interpret(lines: Sequence[Line], queries: Sequence[Query], known: Known) -> Answers:
+    answers, index = Answers({}, {}, [], []), _Index(queries)
+
+    @contextmanager
+    def reporting(line: Line) -> Iterator[None]:
         try:
-            place, meaning = index.place(line), names.meaning(line.answer)
-            found[place].setdefault(meaning, line)
+            yield
         except _Wrong as wrong:
             kind = answers.strays if isinstance(wrong, _Stray) else answers.problems
             kind.append(f"line {line.number}: {wrong}")
+
+    placed: list[tuple[int, Line]] = []
+    for line in lines:
+        if category_key(line.answer):
+            with reporting(line):
+                placed.append((index.place(line), line))
+    # An answer whose line is gone still stands, and so does the kind that it gave its class.
+    present = {place for place, _ in placed}
+    standing = {query.answer for place, query in enumerate(queries) if place not in present}
+    known = known._replace(declared=set(known.declared) - standing)
+    names = _Names(known, [line for _, line in placed])
+    found: dict[int, dict[str, Line]] = defaultdict(dict)
+    # Lines that name a new class go first, so that any other line may use it.
+    for place, line in sorted(placed, key=lambda each: not _NEW.fullmatch(each[1].answer)):
+        with reporting(line):
+            meaning = names.meaning(line.answer)
+            found[place].setdefault(meaning, line)
     for place, meanings in sorted(found.items()):
         first, *others = meanings.values()
         if others:
@@ -58,7 +82,7 @@ def interpret(
             )
         else:
             answers.given[place] = next(iter(meanings))
-    answers.benign.extend(names.benign)
+    answers.declared.update(names.declared)
     return answers
 
 
@@ -68,13 +92,12 @@ class _Index:
     def __init__(self, queries: Sequence[Query]) -> None:
         self._queries = queries
         self._by_name = {query.name: place for place, query in enumerate(queries)}
-        self._by_row: dict[str, list[int]] = defaultdict(list)
+        self._by_row: dict[int | None, list[int]] = defaultdict(list)
         for place, query in enumerate(queries):
-            self._by_row[str(query.row)].append(place)
+            self._by_row[query.row].append(place)
 
     def place(self, line: Line) -> int:
-        row = re.sub(r"[,.\s'](?=\d{3}\b)", "", line.row)  # digits that a spreadsheet grouped
-        places = self._by_row.get(tidy(row), self._by_row.get(tidy(line.row), []))
+        places = self._by_row.get(line.row_number, [])
         if line.query:
             if (place := self._by_name.get(line.query.casefold())) is None:
                 raise _Stray(f"{quote(line.query)} is no query of this state, so it is left out")
@@ -92,10 +115,17 @@ class _Index:
 
 
 class _Names:
-    def __init__(self, classes: Sequence[str], most: int) -> None:
-        self.benign: list[str] = []
-        self._most = most
-        self._known = {category_key(name): name for name in classes}
+    def __init__(self, known: Known, lines: Sequence[Line]) -> None:
+        self.declared: dict[str, bool] = {}
+        self._most = known.most
+        self._known = {category_key(name): name for name in known.classes}
+        self._harmless = dict.fromkeys(self._known, False)
+        self._harmless |= dict.fromkeys(map(category_key, known.harmless), True)
+        self._fixed = self._harmless.keys() - map(category_key, known.declared)
+        self._claims: dict[tuple[str, bool], Line] = {}
+        for line in lines:
+            if new := _NEW.fullmatch(line.answer):
+                self._claims.setdefault((category_key(new[2]), bool(new[1])), line)
 
     def meaning(self, answer: str) -> str:
         # A verdict that looks like a formula is shown, and so copied, with an apostrophe.
@@ -122,12 +152,31 @@ class _Names:
         key = category_key(name)
         if not key:
             raise _Wrong("the new class has no name; answer 'new: NAME'")
+        if key not in self._known and benign_classes([*self._known.values(), name])[-1:] == (name,):
+            self._harmless[key] = True  # a usual name, such as 'normal'
+            self._fixed.add(key)
+        if self._harmless.get(key) != benign:
+            self._check_change(name, benign=benign)
         if key not in self._known:
             if len(self._known) >= self._most:
                 raise _Wrong(
                     f"there is no room for {quote(name)}; {self._most} classes is the most"
                 )
             self._known[key] = name
-        if benign:
-            self.benign.append(self._known[key])
+        if key not in self._fixed:
+            self.declared[self._known[key]] = benign
         return self._known[key]
+
+    def _check_change(self, name: str, *, benign: bool) -> None:
+        key = category_key(name)
+        if key in self._fixed:
+            kind, right = ("an attack", name) if benign else ("harmless", f"new benign: {name}")
+            raise _Wrong(
+                f"{quote(name)} is known as {kind}, which this answer cannot change; answer "
+                f"{quote(self._known.get(key, right))}, or give the new class another name"
+            )
+        if rival := self._claims.get((key, not benign)):
+            raise _Wrong(
+                f"this calls {quote(name)} {'harmless' if benign else 'an attack'}, but line "
+                f"{rival.number} says {quote(rival.answer)}; make them agree"
+            )

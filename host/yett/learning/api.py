@@ -13,10 +13,12 @@ from yett.detection import Progress
 from yett.device import Device
 from yett.learning.analyst import Analyst, open_queries
 from yett.learning.deploying import reach
+from yett.learning.kinds import warn_of_unmet
 from yett.learning.loop import begin, most_classes
 from yett.learning.places import Places
 from yett.learning.query_cells import header
 from yett.learning.query_file import QueryFile
+from yett.learning.remembering import check_remembered
 from yett.learning.remembering import remember as remembered
 from yett.learning.result import Learning
 from yett.learning.resuming import difference, inherit, refusal
@@ -94,6 +96,7 @@ def learn(
         else:
             model = remembered(model, old_rows, label, chosen) if old_rows else model
             Learner.start(model, chosen)  # a model that cannot learn need not wait for a simulator
+            check_remembered(model)
             file = open_queries(places.queries, model.schema) if head.labels is None else None
             device = reach(stack, device, model, chosen, replace=replace)
             course = begin(model, chosen, device)
@@ -109,6 +112,7 @@ def learn(
         if wait and analyst and (pending := len(current.queries.pending)):
             log.info("learning waits for %d answers in %s", pending, places.queries)
             run.wait()
+        warn_of_unmet(chosen.benign, [*current.course.classes, *current.course.history.classes])
         result = Learning.of(current, places, analyst, resumed_at)
         if places.plot:
             write_picture(result.chart(), places.plot)

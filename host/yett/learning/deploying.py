@@ -22,7 +22,7 @@ def reach(
     *,
     replace: bool,
 ) -> Device:
-    """A forest on the same features may be one that an earlier run left there. Any other model is
+    """A forest with the same schema may be one that an earlier run left there. Any other model is
     someone's detector, and is not displaced unasked."""
     if not isinstance(device, Device):
         novelty = Rule.NOVELTY in options.active_rules
@@ -32,7 +32,8 @@ def reach(
     kept, ours = device.status().model, describe(model, 0)
     if kept and (kept.engine, kept.schema) != (ours.engine, ours.schema) and not replace:
         raise DeviceError(
-            f"{device.name} is running an unrelated {kept.engine} model (version {kept.version}); "
+            f"{device.name} is running an unrelated {kept.engine} model (version {kept.version}), "
+            "not a forest with this one's schema (the same features, coded in the same way); "
             "learning would take its place for good, so give --replace if that is meant"
         )
     return device

@@ -58,6 +58,9 @@ class History:
         for counts, chosen in ((self.rows, true >= 0), (self.right, hit & (true >= 0))):
             counts += np.bincount(cells[chosen], minlength=counts.size).reshape(counts.shape)
 
+    def clear_scores(self) -> None:
+        self.classes, self.rows, self.right = [], _zeros(0), _zeros(0)
+
     def count(self, records: int, *, labels: int = 0, swaps: int = 0) -> None:
         """What happened once this many records had been judged."""
         self.reach(records)

@@ -4,7 +4,7 @@ The learner says how long each round is, so the result depends on neither the de
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from yett.device import Device
 from yett.learning.history import History
+from yett.learning.kinds import with_benign
 from yett.learning.rows import Rows
 from yett.learning.totals import MIRROR_COUNTERS, Totals
+from yett_gateware.forest.capacity import ForestCapacity
 from yett_models.codes import Codes
 from yett_models.data.columns import Words
 from yett_models.data.spelling import category_key, quote
@@ -26,17 +28,17 @@ from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 log = logging.getLogger(__name__)
 
-# Trees do not pack a device's memory to the last node, so one in this many is left free.
-_SPARE = 8
 _SMALLEST_TREE = 3
 
 
 @dataclass(eq=False)
 class Course:
     """All that the loop carries from one round to the next. `classes` are all those that the
-    learner has been told of, which the live model may not yet have."""
+    learner has been told of, which the live model may not yet have. Learning begins again
+    from the `first` model if a label is taken back."""
 
     learner: Learner
+    first: Model
     classes: list[str]
     bucket: Bucket = EMPTY_BUCKET
     totals: Totals = field(default_factory=Totals)
@@ -46,13 +48,15 @@ class Course:
     def model(self) -> Model:
         return self.learner.model
 
-    def teach(self, mirrored: Mirrored, labels: Sequence[str], *, spent: int) -> None:
-        """`spent` of the labels count against this stream's budget."""
+    def teach(self, mirrored: Mirrored, labels: Sequence[str]) -> None:
         self.learner.teach(mirrored, labels)
         for name in dict.fromkeys(labels):
             self.admit(name, MAX_VERDICT_CLASSES)
-        self.totals.labels_used += spent
-        self.history.count(self.totals.records, labels=spent)
+
+    def spend(self, labels: int) -> None:
+        """Count these against this stream's budget."""
+        self.totals.labels_used += labels
+        self.history.count(self.totals.records, labels=labels)
 
     def admit(self, name: str, most: int) -> bool:
         """Whether this is one of `classes`, to which it is added if there is room."""
@@ -62,10 +66,11 @@ class Course:
             self.classes.append(name)
         return room
 
-    def call_benign(self, names: Sequence[str]) -> None:
+    def declare(self, harmless: Mapping[str, bool]) -> None:
+        """Tell the learner which of these new classes are harmless."""
         options = self.learner.options
-        if new := [name for name in dict.fromkeys(names) if name not in options.benign]:
-            self.learner.options = replace(options, benign=(*options.benign, *new))
+        kinds = dict.fromkeys(options.benign, True) | dict(harmless)
+        self.learner.options = replace(options, benign=tuple(filter(kinds.get, kinds)))
 
 
 class Loop:
@@ -97,7 +102,8 @@ class Loop:
             course.history.score(positions, rows.labels, verdicts.class_index, self.live.classes)
             names = [rows.labels.cell(row) for row in mirrored.position - start]
             if len(known := np.flatnonzero(list(map(self._learnable, names)))):
-                course.teach(some_of(mirrored, known), [names[n] for n in known], spent=len(known))
+                course.teach(some_of(mirrored, known), [names[n] for n in known])
+                course.spend(len(known))
         return mirrored
 
     def update(self, *, final: bool = False) -> None:
@@ -108,11 +114,12 @@ class Loop:
         totals.rollbacks += bool(update.rolled_back)
         if reason := update.refused or update.rolled_back:
             totals.last_setback = f"after {totals.records:,} records: {reason}"
-        if not update.swapped:
+        if not update.swapped and course.model is self.live:
             return
         swaps = int(course.model.parameters is not self.live.parameters)
         known = totals.new_classes
-        totals.new_classes = list(dict.fromkeys([*known, *update.new_classes]))
+        gained = dict.fromkeys([*known, *update.new_classes])
+        totals.new_classes = [name for name in gained if name in course.classes]
         self._count(swaps)
         try:
             self._load()
@@ -154,19 +161,21 @@ def some_of(mirrored: Mirrored, rows: NDArray[np.intp]) -> Mirrored:
 
 def begin(model: Model, options: LearnOptions, device: Device) -> Course:
     """With a learner whose forests the device can hold."""
-    if held := _capacity(device).get("nodes"):
-        nodes = min(options.nodes, held - held // _SPARE)
+    if capacity := _capacity(device):
+        nodes = min(options.nodes, capacity.safe_nodes)
         options = replace(options, nodes=nodes, trees=min(options.trees, nodes // _SMALLEST_TREE))
-    return Course(Learner.start(model, options), list(model.classes))
+    model = with_benign(model, options.benign)
+    return Course(Learner.start(model, options), model, list(model.classes))
 
 
 def most_classes(device: Device) -> int:
-    return _capacity(device).get("classes", MAX_VERDICT_CLASSES)
+    return capacity.classes if (capacity := _capacity(device)) else MAX_VERDICT_CLASSES
 
 
-def _capacity(device: Device) -> dict[str, int]:
-    """Empty for the reference, which has no limits."""
-    return device.status().engines.get("forest", {})
+def _capacity(device: Device) -> ForestCapacity | None:
+    """None for the reference, which has no limits."""
+    sizes = device.status().engines.get("forest")
+    return ForestCapacity(**sizes) if sizes else None
 
 
 def learn_records(

@@ -9,6 +9,7 @@ import numpy as np
 
 from yett.learning.loop import some_of
 from yett_models.archive import part_of, within
+from yett_models.codes import Codes
 from yett_models.mirroring import Mirrored
 from yett_models.model import Model, Tensors
 from yett_models.verdicts import Verdicts
@@ -24,7 +25,8 @@ _NAME_LETTERS = 10
 @dataclass
 class Query:
     """`name` follows from the row and its record, so that two inputs' queries stay apart. `answer`
-    is a class, `SKIPPED`, or None while it is pending. An `earlier` query is from a past run."""
+    is a class, `SKIPPED`, or None while it is pending. An `earlier` query is from a past run,
+    and a `counted` one has had a label in this one."""
 
     name: str
     row: int
@@ -32,16 +34,22 @@ class Query:
     reasons: int
     answer: str | None = None
     earlier: bool = False
+    counted: bool = False
 
 
 class Queries:
     """`pending` has the places in `asked` that have no answer. `unasked` counts the records that
-    were mirrored while `MAX_PENDING` queries were waiting."""
+    were mirrored while `MAX_PENDING` queries were waiting. `declared` has the classes that
+    answers brought in, and whether each is harmless."""
 
     def __init__(
-        self, asked: Iterable[Query] = (), mirrored: Mirrored | None = None, unasked: int = 0
+        self,
+        asked: Iterable[Query] = (),
+        mirrored: Mirrored | None = None,
+        unasked: int = 0,
+        declared: dict[str, bool] | None = None,
     ) -> None:
-        self.asked, self.unasked = list(asked), unasked
+        self.asked, self.unasked, self.declared = list(asked), unasked, declared or {}
         self.pending = {place for place, query in enumerate(self.asked) if query.answer is None}
         self._earlier = {query.name: query for query in self.asked if query.earlier}
         self._parts = [mirrored or Mirrored.join([], 0)]
@@ -53,18 +61,21 @@ class Queries:
             self._parts = [Mirrored.join(self._parts, 0)]
         return self._parts[0]
 
-    def add(self, mirrored: Mirrored, model: Model) -> None:
+    def add(self, mirrored: Mirrored, model: Model, *, earlier: bool = False) -> None:
         rows = []
         for n, position in enumerate(mirrored.position.tolist()):
-            name = _name(position, mirrored.records[n].astype("<u2").tobytes())
+            name = query_name(position, mirrored.records[n])
             if again := self._earlier.get(name):
                 again.earlier = again.answer is not None
-            elif len(self.pending) >= MAX_PENDING:
+            elif len(self.pending) >= MAX_PENDING and not earlier:
                 self.unasked += 1
             else:
                 verdict = model.classes[mirrored.verdicts.class_index[n]]
                 self.pending.add(len(self.asked))
-                self.asked.append(Query(name, position + 1, verdict, int(mirrored.reasons[n])))
+                query = Query(name, position + 1, verdict, int(mirrored.reasons[n]), None, earlier)
+                self.asked.append(query)
+                if earlier:
+                    self._earlier[name] = query
                 rows.append(n)
         if rows:
             self._parts.append(some_of(mirrored, np.array(rows)))
@@ -82,15 +93,16 @@ class Queries:
         tensors = self.mirrored._asdict()
         tensors |= within("verdicts", tensors.pop("verdicts")._asdict())
         asked = [list(vars(query).values()) for query in self.asked]
-        return {"asked": asked, "unasked": self.unasked}, tensors
+        return {"asked": asked, "unasked": self.unasked, "declared": self.declared}, tensors
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self:
         verdicts = Verdicts(**part_of("verdicts", tensors))
         mirrored = Mirrored(tensors["position"], tensors["reasons"], verdicts, tensors["records"])
-        return cls([Query(*cells) for cells in settings["asked"]], mirrored, settings["unasked"])
+        asked = [Query(*cells) for cells in settings["asked"]]
+        return cls(asked, mirrored, settings["unasked"], settings["declared"])
 
 
-def _name(position: int, record: bytes) -> str:
-    digest = hashlib.sha256(position.to_bytes(8) + record).hexdigest()
+def query_name(position: int, record: Codes) -> str:
+    digest = hashlib.sha256(position.to_bytes(8) + record.astype("<u2").tobytes()).hexdigest()
     return digest[:_NAME_LETTERS].translate(_LETTERS)

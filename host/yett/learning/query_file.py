@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from yett.learning.query_cells import COLUMNS
 from yett.outputs import FilePath
 from yett_models.data.layout import QuotingError, repeats_header, split_rows
-from yett_models.data.spelling import parse_number
+from yett_models.data.spelling import parse_number, tidy
 from yett_models.data.table import reading
 from yett_models.data.text import TextTable
 
@@ -23,12 +24,19 @@ _Stamp = tuple[int, int, int] | None
 
 
 class Line(NamedTuple):
-    """The cells that matter of one line. `query` is blank in a file that lacks that column."""
+    """The cells that matter of one line. `query` is blank in a file that lacks that column.
+    Only then does the line keep its `features`, those that the file has, in the model's order."""
 
     number: int
     row: str
     answer: str
     query: str
+    features: Sequence[str] = ()
+
+    @property
+    def row_number(self) -> int | None:
+        row = tidy(re.sub(r"[,.\s'](?=\d{3}\b)", "", self.row))  # a spreadsheet may group digits
+        return int(row) if re.fullmatch(r"\d{1,18}", row) else None
 
 
 class _Form(NamedTuple):
@@ -110,16 +118,19 @@ class QueryFile:
             rows = list(split_rows(body, layout.separator, layout.first_line))
         except QuotingError as error:
             raise error.within(table.source) from error
-        columns = [*wanted, table.find("query")]
-        # People leave out the empty cells that end a line, which a table of records may not.
-        self.lines = [
-            Line(row.line, *(_cell(row.cells, column) for column in columns))
-            for row in rows
-            if not repeats_header(row.cells, layout.header)
-        ]
+        places = [table.find(name) for name in self._header]
+        features = [place for place in places[len(COLUMNS) :] if place is not None]
+        self.lines = []
+        for row in rows:
+            if not repeats_header(row.cells, layout.header):
+                number, answer, query = (
+                    _cell(row.cells, column) for column in (*wanted, places[COLUMNS.index("query")])
+                )
+                shown = () if query else [_cell(row.cells, column) for column in features]
+                self.lines.append(Line(row.line, number, answer, query, shown))
         line_end = "\r\n" if b"\r\n" in content else "\n"
         self._form = _Form(
-            [table.find(name) for name in self._header],
+            places,
             layout.fields,
             "" if text.endswith("\n") else line_end,
             layout.separator,
@@ -139,6 +150,7 @@ def _stamp_of(status: os.stat_result) -> _Stamp:
 
 
 def _cell(cells: list[str], column: int | None) -> str:
+    """People leave out the empty cells that end a line, which a table of records may not."""
     return cells[column].strip() if column is not None and column < len(cells) else ""
 
 

@@ -4,10 +4,12 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from yett.class_counts import class_places
 from yett.learning.loop import Course
 from yett.learning.queries import Queries
 from yett.learning.rows import RowStream
 from yett.learning.state import Call, State
+from yett_models.data.labels import benign_classes
 from yett_models.errors import YettError
 
 log = logging.getLogger(__name__)
@@ -38,11 +40,17 @@ def inherit(saved: State | None, call: Call, course: Course) -> Queries:
     """The last run's queries can still be answered, and no answer has to be given twice."""
     if saved is None or saved.course.model.schema.hash != course.model.schema.hash:
         return Queries()
-    asked = [replace(query, earlier=True) for query in saved.queries.asked]
-    queries = Queries(asked, saved.queries.mirrored)
+    asked = [replace(query, earlier=True, counted=False) for query in saved.queries.asked]
+    declared = saved.queries.declared
+    # Answers have no say in the kind of another model's class, or of one that --benign names.
+    fixed = set() if call.given in saved.call.written else set(class_places(declared, course.model))
+    if named := call.settings["benign"]:
+        fixed.update(benign_classes(declared, named))
+    declared = {name: kind for name, kind in declared.items() if name not in fixed}
+    queries = Queries(asked, saved.queries.mirrored, declared=declared)
+    course.declare(declared)
     answers = {place: query.answer for place, query in enumerate(queries.asked) if query.answer}
-    course.call_benign([n for n in saved.course.learner.options.benign if n in answers.values()])
     if answers and not (saved.call.finished and call.given in saved.call.written[-1:]):
         log.info("learning again from %d answers of earlier runs", len(answers))
-        course.teach(*queries.lesson(list(answers)), spent=0)
+        course.teach(*queries.lesson(list(answers)))
     return queries

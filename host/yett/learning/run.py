@@ -45,7 +45,7 @@ class Run:
                 mirrored = self._loop.judge(rows)
                 state.call.digest, state.call.finished = rows.digest(state.call.digest), False
                 if self._analyst:
-                    state.queries.add(mirrored, self._loop.live)
+                    self._analyst.ask(rows.records, mirrored)
                 self._loop.update()
                 if progress:
                     progress(course.totals.records, min(stream.done, 0.99))
@@ -83,6 +83,8 @@ class Run:
     def _collect(self, *, ended: bool) -> bool:
         if taught := bool(self._analyst and self._analyst.collect(ended=ended)):
             self._state.call.finished = False
+            if self._state.course.model is not self._loop.live:  # an answer was taken back
+                self._loop.update(final=True)
         return taught
 
     def _finish(self) -> None:

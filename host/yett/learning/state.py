@@ -19,6 +19,7 @@ from yett_models.errors import ModelError, YettError
 from yett_models.learning.learner import Learner
 from yett_models.mirroring import Bucket
 from yett_models.model import Model, Tensors, digest
+from yett_models.model_file import pack_model, unpack_model
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,7 @@ class State:
         tensors: Tensors = {}
         for name, (settings, own) in {
             "learner": course.learner.pack(),
+            "first": pack_model(course.first),
             "history": course.history.pack(),
             "queries": self.queries.pack(),
         }.items():
@@ -80,6 +82,7 @@ class State:
 
         course = Course(
             Learner.unpack(*part("learner")),
+            unpack_model(*part("first")),
             description["classes"],
             Bucket(*description["bucket"]),
             Totals(**description["totals"]),
@@ -118,6 +121,13 @@ class StateFile:
     def load(self, *, set_aside: bool = False) -> State | None:
         """`set_aside` renames a state that is past saving, where otherwise it is an error."""
         if not self.path.exists():
+            if self.spare.exists():  # only a person removes the state, perhaps by mistake
+                kept = self.spare.replace(self.path.with_name(f"{self.path.name}.deleted"))
+                log.warning(
+                    "%s is gone, so its run is given up; rename %s to have it back",
+                    self.path,
+                    kept,
+                )
             return None
         try:
             return _read(self.path)

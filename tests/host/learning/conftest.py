@@ -7,7 +7,7 @@ import pytest
 
 import yett
 from yett.device.reference import ReferenceDevice
-from yett.learning import run
+from yett.learning import query_file, run
 from yett_models.data.synthetic import traffic
 from yett_models.forest.options import ForestOptions
 from yett_models.forest.training import train_forest
@@ -66,7 +66,17 @@ def edit(read_csv):
 
 @pytest.fixture
 def answered(truth):
-    return lambda rows: [row | {"answer": f"new: {truth[int(row['row'])]}"} for row in rows]
+    def answer(row):
+        name = truth[int(row["row"])]
+        return row | {"answer": name if name == "benign" else f"new: {name}"}
+
+    return lambda rows: list(map(answer, rows))
+
+
+@pytest.fixture
+def ask(learn, monkeypatch):
+    monkeypatch.setattr(query_file, "_SETTLING_SECONDS", 0)
+    return lambda **more: learn(**{"data": "bare.csv"} | more)
 
 
 @pytest.fixture

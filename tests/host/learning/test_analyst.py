@@ -8,24 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import yett
-from yett.learning import queries, query_file
-from yett.learning.answers import interpret
+from yett.learning import queries
+from yett.learning.answers import Known, interpret
 from yett.learning.queries import Query
 from yett.learning.query_cells import header, query_cells
 from yett.learning.query_file import Line, QueryFile
 from yett_models.schema import Feature, Schema
 
 FILE = Path("out.yett.queries.csv")
-
-
-@pytest.fixture(autouse=True)
-def no_settling(monkeypatch):
-    monkeypatch.setattr(query_file, "_SETTLING_SECONDS", 0)
-
-
-@pytest.fixture
-def ask(learn):
-    return lambda **more: learn(**{"data": "bare.csv"} | more)
 
 
 def test_queries_show_their_rows_and_answers_come_after_the_end(ask, edit, answered, read_csv):
@@ -154,17 +144,6 @@ def test_new_class_may_be_called_harmless(ask, edit, answered):
     assert (attacks["benign"], attacks["audit"], attacks["syn_flood"]) == (False, False, True)
 
 
-def test_corrected_answer_is_learnt_and_costs_no_label(ask, edit, answered):
-    ask()
-    edit(answered)
-    used = ask().labels_used
-    edit(lambda rows: [r | {"answer": r["answer"].replace("port_scan", "probe")} for r in rows])
-    result = ask()
-    assert result.labels_used == used
-    verdicts = yett.detect(result.model, "rows.csv", device="reference").verdicts
-    assert verdicts["probe"] > 10 * verdicts.get("port_scan", 0)
-
-
 def test_queries_and_answers_outlive_their_run(ask, edit, answered, relabel, read_csv):
     monday = ask().pending_queries
     relabel("tuesday.csv", None)
@@ -191,8 +170,10 @@ def test_text_stays_text_and_features_keep_clear_of_our_columns():
     cells = query_cells([query], np.array([[2, 0]], np.uint16), schema)
     assert cells == [["1000", "'=cmd", "random", "", "bcd", "'=1+1", ""]]
     for row in ("1000", "1,000", "1.000", "1000.0"):
-        assert interpret([Line(2, row, "'=cmd", "")], [query], ["=cmd"], 2).given == {0: "=cmd"}
-    full = interpret([Line(2, "1000", "new: x", "")], [query], ["a", "b"], 2)
+        assert interpret([Line(2, row, "'=cmd", "")], [query], Known(["=cmd"], 2)).given == {
+            0: "=cmd"
+        }
+    full = interpret([Line(2, "1000", "new: x", "")], [query], Known(["a", "b"], 2))
     assert "no room for 'x'" in full.problems[0]
 
 

@@ -17,6 +17,9 @@ from yett.learning.rows import RowStream
 from yett_models.data import Chunk
 from yett_models.data.columns import Words, cells_of
 from yett_models.data.synthetic import traffic
+from yett_models.exemplars import Exemplars
+from yett_models.forest.options import ForestOptions
+from yett_models.forest.training import train_forest
 from yett_models.learning.options import LearnOptions
 
 
@@ -123,6 +126,42 @@ def test_rows_to_remember_let_a_model_without_exemplars_learn(learn, first_model
         learn(model=bare, remember="rows.csv")
     relabel("old.csv", lambda label: label if label in first_model.classes else "")
     assert accuracy(learn(model=bare, remember="old.csv").model) > accuracy(bare) + 0.1
+
+
+def only(model, name):
+    kept = model.exemplars.target == model.classes.index(name)
+    return replace(model, exemplars=Exemplars(*(a[kept] for a in vars(model.exemplars).values())))
+
+
+def test_class_without_exemplars_is_refused_until_rows_are_added(learn, first_model, relabel):
+    partial = only(first_model, "benign")
+    with pytest.raises(yett.ModelError, match=r"no row of 'syn_flood'.*--remember"):
+        learn(model=partial)
+    relabel("floods.csv", lambda label: label if label == "syn_flood" else "")
+    relabel("blank.csv", lambda label: "")
+    whole = learn("blank.csv", model=partial, remember="floods.csv").model
+    counts = np.bincount(whole.exemplars.target).tolist()
+    assert counts == [len(partial.exemplars), len(yett.read_dataset("floods.csv"))]
+    again = learn("blank.csv", model=whole, remember="floods.csv", restart=True).model
+    assert len(again.exemplars) == len(whole.exemplars)
+
+
+def test_learnt_model_and_one_with_an_exemplar_a_class_can_learn(learn, caplog):
+    learnt = only(learn("rows.csv").model, "benign")
+    assert learn("rows.csv", model=learnt, restart=True).records == 600
+    assert "remembers no row of" in caplog.text
+    dataset = yett.read_dataset("rows.csv")
+    options = ForestOptions(trees=2, nodes=200, exemplars=len(dataset.classes), validation=0)
+    assert learn("rows.csv", "few.yett", train_forest(dataset, options)).records == 600
+
+
+def test_benign_names_that_are_attacks_or_unknown_are_said_aloud(learn, relabel, caplog):
+    relabel("blank.csv", lambda label: "")
+    model = learn("blank.csv", benign=["SYN_flood", "benign", "bakup"]).model
+    assert model.parameters.attacks.tolist() == [False, False]
+    first, last = caplog.messages
+    assert "makes the attack 'SYN_flood' harmless" in first
+    assert "names 'bakup'" in last
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
