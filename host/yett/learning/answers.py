@@ -152,6 +152,8 @@ class _Names:
         key = category_key(name)
         if not key:
             raise _Wrong("the new class has no name; answer 'new: NAME'")
+        if key == _SKIP and key not in self._known:
+            raise _Wrong("'skip' is an answer of its own; give the new class another name")
         if key not in self._known and benign_classes([*self._known.values(), name])[-1:] == (name,):
             self._harmless[key] = True  # a usual name, such as 'normal'
             self._fixed.add(key)

@@ -42,9 +42,10 @@ def meaning(answers, known, stored=None):
         ("new: benign", "known as harmless"),
         ("new: backup", "known as harmless"),
         ("new: Normal", "known as harmless"),
+        ("new: skip", "an answer of its own"),
     ],
 )
-def test_answer_cannot_change_the_kind_of_a_known_class(text, cause):
+def test_answer_cannot_change_what_a_known_name_means(text, cause):
     answers = meaning([text, "new: dos"], Known(["benign", "dos"], 9, ["benign", "backup"]))
     assert (answers.given, answers.declared) == ({1: "dos"}, {})
     assert [cause in each and each.startswith("line 2") for each in answers.problems] == [True]
