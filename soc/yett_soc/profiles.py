@@ -1,9 +1,10 @@
 """Named sets of capacities."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
-from yett_gateware.engines import Capacity
+from yett_gateware.engines import CAPACITIES, Capacity
 from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
@@ -34,6 +35,15 @@ class Profile:
     slot_words: int = 2048
     dram: bool = False
     mirror_words: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"engines": {each.engine: asdict(each) for each in self.engines}}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        kinds = {kind.engine: kind for kind in CAPACITIES}
+        engines = tuple(kinds[name](**sizes) for name, sizes in stored["engines"].items())
+        return cls(**stored | {"engines": engines})
 
     def capacity_for(self, model: Model) -> Capacity:
         """The engine that holds the model, or `ModelError` with the limit that it exceeds."""

@@ -138,12 +138,12 @@ def test_a_tree_larger_than_a_unit_is_divided(seed):
 
 
 def test_the_advice_for_a_forest_that_is_too_large_makes_it_fit():
-    assert USUAL.misfit(random_forest(0, 100, 100, votes=True)) == (
-        "the model has 20,100 nodes and this device holds 18,432; "
-        "train with --nodes 16384, or build a larger core"
+    assert USUAL.misfit(random_forest(0, 100, 110, votes=True)) == (
+        "the model has 22,100 nodes and this device holds 20,480; "
+        "train with --nodes 18205, or build a larger core"
     )
     for trees in (1, 10, 100):
-        model = random_forest(0, trees, (16384 // trees - 1) // 2, 32, votes=True)
+        model = random_forest(0, trees, (18205 // trees - 1) // 2, 32, votes=True)
         judged(USUAL, model, random_records(0, 50))
 
 

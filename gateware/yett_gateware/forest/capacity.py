@@ -27,11 +27,11 @@ _SPARE = 9
 class ForestCapacity:
     """Any number of trees, of any shape, share the `nodes`."""
 
-    nodes: int = field(default=18432, metadata={"help": "most nodes in a bank"})
+    nodes: int = field(default=20480, metadata={"help": "most nodes in a bank"})
     classes: int = field(default=32, metadata={"help": "most classes in a model"})
     forests: int = field(default=4, metadata={"help": "most forests in a bank"})
     features: int = field(default=256, metadata={"help": "most codes in a record"})
-    units: int = field(default=9, metadata={"help": "nodes that are visited in each cycle"})
+    units: int = field(default=5, metadata={"help": "nodes that are visited in each cycle"})
     slots: int = field(default=8, metadata={"help": "records that are walked at once"})
 
     engine: ClassVar[str] = "forest"

@@ -6,7 +6,6 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 
 from yett_gateware.verilog_text import without_comments
@@ -58,6 +57,5 @@ def generated(design: Design) -> Iterator[Path]:
 
 def _generate(design: Design, work: Path) -> None:
     logger.info("building for %s: generating the SoC and its firmware", design.board.name)
-    capacities = json.dumps({c.engine: asdict(c) for c in design.profile.engines})
-    choices = [design.board.name, design.ip, str(design.mac), capacities]
+    choices = [design.board.name, design.ip, str(design.mac), json.dumps(design.profile.to_json())]
     run_generator("yett_soc.boards.generate", choices, "the SoC", work, VERILOG)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 from collections import Counter
 from pathlib import Path
@@ -13,6 +14,7 @@ from yett_soc import routing, synthesis, tools
 from yett_soc.boards import sources
 from yett_soc.boards.bit_files import check_bitstream
 from yett_soc.boards.catalogue import BOARDS
+from yett_soc.soc import RAM_BYTES
 
 SYS, ETHERNET = "$glbnet$sys_clk", "$glbnet$eth_clocks_rx$TRELLIS_IO_IN"
 BUILD = "build --board ecpix5"
@@ -161,6 +163,17 @@ def test_too_large_a_design_names_resource_and_option(yett, stand_ins, cell, cou
     error = yett(f"{BUILD} --parallelism 2").error
     assert all(word in error for word in words)
     assert not stand_ins.seeds
+
+
+def test_a_build_with_the_forest_has_a_mirror_queue(yett, cache, monkeypatch):
+    def look(folder, *_):
+        raise ToolError(
+            re.search(r"(?m)^reg \S+ sram\[0:(\d+)\]", (folder / "top.v").read_text())[1]
+        )
+
+    monkeypatch.setattr(synthesis, "synthesise", look)
+    error = yett(f"{BUILD} --engines forest --nodes 64 --forest-units 1").error
+    assert str(RAM_BYTES // 4 + 4096 - 1) in error
 
 
 def test_tables_beyond_the_block_ram_are_refused_before_synthesis(yett, cache):
