@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from benchmarks import continual_learning_keeping
 from benchmarks.continual_learning_drift import drift_scores
 from benchmarks.continual_learning_stream import ADVANCE, Score, read_flows, run_stream, split
 from yett_models.dataset import Dataset
@@ -29,9 +30,9 @@ def figures(data: Path) -> Figures:
     runs = [_figures_of(*split(flows, seed), seed) for seed in SEEDS]
     means = {key: float(np.mean([run[key] for run in runs])) for key in runs[0]}
 
-    def lead(name: str) -> float:
+    def lead(name: str, over: str = "random") -> float:
         return min(
-            means[f"{name}_macro_recall_at_{at}"] - means[f"random_macro_recall_at_{at}"]
+            means[f"{name}_macro_recall_at_{at}"] - means[f"{over}_macro_recall_at_{at}"]
             for at in TARGETED
         )
 
@@ -40,9 +41,22 @@ def figures(data: Path) -> Figures:
     leads = {
         "macro_recall_over_random": lead("learner"),
         "macro_recall_over_random_with_no_advance": lead("no_advance"),
+        "macro_recall_over_random_with_a_head_start": lead("learner", "random_head_start"),
     }
     river = _named("river", _adaptive_forest(*split(flows, SEEDS[0]), SEEDS[0]))
-    return gaps | leads | means | river
+    soc = _on_the_soc(split(flows, SEEDS[0])[0], SEEDS[0])
+    return gaps | leads | means | river | soc | continual_learning_keeping.figures(data)
+
+
+def _on_the_soc(stream: Dataset, seed: int) -> Figures:
+    """One whole run on the simulator, which must be the reference's."""
+    simulated, reference = (
+        run_stream(stream, CURVE[TARGETED[0]], seed, device) for device in ("sim", "reference")
+    )
+    same_labels = np.array_equal(simulated.labelled, reference.labelled)
+    if not same_labels or simulated.model.fingerprint != reference.model.fingerprint:
+        raise RuntimeError("the simulated SoC and the reference learnt different models")
+    return {"soc_run_labels": len(simulated.labelled), "soc_run_swaps": simulated.swaps}
 
 
 def _figures_of(stream: Dataset, test: Dataset, seed: int) -> Figures:
@@ -58,6 +72,9 @@ def _figures_of(stream: Dataset, test: Dataset, seed: int) -> Figures:
             rows = int(ADVANCE * budget * len(stream))
             runs["poster"] = run_stream(
                 stream, budget, seed, rules="poster", first_rows=rows, advance=0
+            )
+            runs["random_head_start"] = run_stream(
+                stream, budget, seed, rules="random", first_rows=rows, advance=0
             )
             plain = _plain_forest(stream.take(runs["random"].labelled), test, seed)
             result |= _named("random_plain_forest", plain, f"_at_{at}")

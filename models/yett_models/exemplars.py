@@ -10,6 +10,11 @@ from yett_models.checks import require_integers
 from yett_models.codes import CODE_BITS, Codes, Floats
 from yett_models.errors import ModelError
 
+# Past its first rows, a class's room grows with this power of its weight. Equal room would leave a
+# varied class such as benign traffic too few rows, and false alarms would follow.
+_FIRST_ROWS = 32
+_ROOM_POWER = 2 / 3
+
 
 @dataclass(frozen=True, eq=False)
 class Exemplars:
@@ -30,7 +35,7 @@ class Exemplars:
             raise ModelError("each exemplar needs a positive weight")
 
     def thinned(self, size: int, seed: int) -> Self:
-        """At most `size` of them. The largest classes give way first, and keep their weight."""
+        """At most `size` of them. Every class keeps its weight, and a rare one most of its rows."""
         if len(self) <= size:
             return self
         kept, weight = thin(self.target, self.weight, size, seed)
@@ -40,11 +45,13 @@ class Exemplars:
 def thin(
     groups: NDArray[np.integer], weight: Floats, size: int, seed: int
 ) -> tuple[NDArray[np.intp], Floats]:
-    """Draw `size` rows from the groups in turn. Returns them in order, with weights that leave
-    each group's total as it was."""
+    """Draw `size` rows, the first from each group in turn. Returns them in order, with weights
+    that leave each group's total as it was."""
     order = np.random.default_rng(seed).permutation(len(groups))
     order = order[np.argsort(groups[order], kind="stable")]
     rank = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    kept = np.sort(order[np.argsort(rank, kind="stable")[:size]])
+    total = np.bincount(groups, weight)
+    turn = np.maximum(rank + 1 - _FIRST_ROWS, 0) / total[groups[order]] ** _ROOM_POWER
+    kept = np.sort(order[np.lexsort((rank, turn))[:size]])
     own, left = groups[kept], weight[kept]
-    return kept, left * (np.bincount(groups, weight)[own] / np.bincount(own, left)[own])
+    return kept, left * (total[own] / np.bincount(own, left)[own])

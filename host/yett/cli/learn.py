@@ -21,6 +21,7 @@ def _fraction(text: str) -> float:
 
 _OPTIONS = (
     ("budget", "FRACTION", _fraction, "the most records that may get a label, as in 0.01 or 1%%"),
+    ("advance", "N", int, "labels beyond the budget at the start, for a model that knows little"),
     ("rules", "NAMES", str, "default, poster, or some of share,margin,entropy,novelty,random"),
     ("share", "FRACTION", _fraction, "mirror a record whose winner has less of the vote than this"),
     ("margin", "FRACTION", _fraction, "mirror one whose winner leads by less than this"),

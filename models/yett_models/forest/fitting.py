@@ -44,13 +44,24 @@ def fit_forest(
     _check(schema, records, target, classes, weight)
     present, dense = np.unique(target, return_inverse=True)
     trees = _grow(records, dense.astype(np.int32), weight, copies, options, progress)
-    price = fitting_price(trees, options.nodes)
+    return forest_of(
+        schema, trees, np.isin(np.arange(classes), present), options.trees, options.nodes
+    )
+
+
+def forest_of(
+    schema: Schema, trees: Grown, known: NDArray[np.bool_], count: int, nodes: int
+) -> Forest:
+    """Prune `count` trees to a number of nodes. They have a column for each `known` class."""
+    price = fitting_price(trees, nodes)
     trees = pruned(trees, price)
     shares = leaf_shares(trees, price)
-    scores, known = np.zeros((len(shares), classes)), np.zeros(classes, np.bool_)
-    scores[:, present], known[present] = shares / options.trees, True
+    scores = np.zeros((len(shares), len(known)))
+    scores[:, known] = shares / count
     column, threshold = trees.tests[:, 0], trees.tests[:, 1].astype(np.uint16)
-    floating = FloatForest(threshold_values(schema, column, threshold), scores, np.zeros(classes))
+    floating = FloatForest(
+        threshold_values(schema, column, threshold), scores, np.zeros(len(known))
+    )
     return quantise(column, threshold, trees.tests[:, 2] != 0, floating, known)
 
 

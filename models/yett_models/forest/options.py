@@ -32,7 +32,7 @@ class ForestOptions:
     splitting: Splitting = "best"
     candidates: int | None = None
     balance: float = 0.25
-    exemplars: int = 2048
+    exemplars: int = 8192
     validation: float = 0.1
     seed: int = 0
 

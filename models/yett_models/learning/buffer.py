@@ -81,7 +81,7 @@ class Buffer:
         return type(self)(*map(np.concatenate, fields))
 
     def thinned(self, size: int, seed: int) -> Self:
-        """The largest classes give way first. Doubted rows make one class of their own, so that
+        """As exemplars are. Doubted rows make one class of their own, so that
         they never push out the trusted rows of theirs."""
         if len(self) <= size:
             return self

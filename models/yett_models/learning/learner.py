@@ -25,7 +25,7 @@ from yett_models.verdicts import MAX_VERDICT_CLASSES, Verdicts
 
 # A round earns this many tokens, and a retraining waits for this many mistakes or `_PATIENCE`
 # times as many labels. It grows by one for every `_ROWS_PER_STEP` rows, which slow a retraining.
-_STEP = 3
+_STEP, _MOST_STEP = 3, 12
 _ROWS_PER_STEP = 256
 _PATIENCE = 4
 _LEAST_ROUND, _MOST_ROUND = 64, 1 << 16
@@ -92,7 +92,7 @@ class Learner:
 
     @property
     def _step(self) -> int:
-        return _STEP + len(self.buffer) // _ROWS_PER_STEP
+        return min(_STEP + len(self.buffer) // _ROWS_PER_STEP, _MOST_STEP)
 
     def observe(self, verdicts: Verdicts, mirrored: Mirrored, bucket: Bucket) -> None:
         """Take note of a round: the live model's verdicts, and the bucket after them."""

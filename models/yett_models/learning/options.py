@@ -27,7 +27,7 @@ class LearnOptions:
 
     budget: float = 0.01
     seed: int = 0
-    buffer: int = 4096
+    buffer: int = 8192
     trees: int = 32
     nodes: int = 16384
     rules: str = "default"

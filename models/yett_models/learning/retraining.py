@@ -5,11 +5,10 @@ import numpy as np
 from yett_models.codes import Floats
 from yett_models.data.labels import attack_flags, benign_classes
 from yett_models.exemplars import Exemplars
-from yett_models.forest.floating import FloatForest
+from yett_models.forest.fitting import forest_of
 from yett_models.forest.growing import Grown, grow
 from yett_models.forest.parameters import Forest, ForestParameters
-from yett_models.forest.pruning import fitting_price, leaf_shares, pruned
-from yett_models.forest.quantise import quantise, threshold_values
+from yett_models.forest.pruning import pruned
 from yett_models.learning.options import LearnOptions
 from yett_models.model import Model
 from yett_models.schema import Schema
@@ -55,16 +54,11 @@ def fit_exemplars(schema: Schema, rows: Exemplars, classes: int, options: LearnO
     columns, weight = np.ascontiguousarray(rows.records.T), _weights(rows)
     candidates = int(np.clip(len(columns) // 2, *_CANDIDATES))
     seeds = np.random.SeedSequence([options.seed, len(rows)]).generate_state(options.trees)
+    known = np.bincount(rows.target, minlength=classes) > 0
+    target = (known.cumsum() - 1).astype(np.int32)[rows.target]
     grown = (
-        grow(columns, rows.target, weight, classes, candidates, True, _PRICE, seed)
+        grow(columns, target, weight, int(known.sum()), candidates, True, _PRICE, seed)
         for seed in seeds.tolist()
     )
     trees = pruned(Grown(*map(np.concatenate, zip(*grown, strict=True))), _PRICE)
-    # Only a lack of room is a reason to drop a leaf's small shares.
-    price = fitting_price(trees, options.nodes)
-    trees = pruned(trees, price)
-    column, threshold = trees.tests[:, 0], trees.tests[:, 1].astype(np.uint16)
-    scores = leaf_shares(trees, price) / options.trees
-    floating = FloatForest(threshold_values(schema, column, threshold), scores, np.zeros(classes))
-    known = np.bincount(rows.target, minlength=classes) > 0
-    return quantise(column, threshold, trees.tests[:, 2] != 0, floating, known)
+    return forest_of(schema, trees, known, options.trees, options.nodes)

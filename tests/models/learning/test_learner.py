@@ -102,7 +102,8 @@ def test_a_flood_of_labels_leaves_rare_and_old_classes_in_the_buffer():
         learner.update()
         assert len(learner.buffer) == 128
     normal, scan, flood = np.bincount(learner.model.exemplars.target)
-    assert (scan, abs(normal - flood)) == (5, 1)
+    assert scan == 5
+    assert flood > normal >= 32
     assert recall(learner.model, "scan") > 0.9
 
 
