@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from benchmarks.continual_learning_stream import read_flows, split
 from benchmarks.cores import measure_core, simulate_core
 from benchmarks.links import link_figures
 from benchmarks.measure import best_seconds
@@ -16,8 +17,6 @@ from tests.support.swapping import Swapped, swap_under_load
 from yett.device import connect
 from yett_gateware.forest.capacity import ForestCapacity
 from yett_models.codes import MISSING, Codes
-from yett_models.data import read_dataset
-from yett_models.data.refitting import divide
 from yett_models.dataset import Dataset
 from yett_models.forest.integer import IntegerForest
 from yett_models.forest.options import ForestOptions
@@ -41,8 +40,7 @@ _MODELS = 7
 
 
 def figures(data: Path) -> Figures:
-    flows = read_dataset(sorted(data.glob("cic-ddos2019/parquet/*-training.parquet")))
-    train, test = divide(flows, np.random.default_rng(0).random(len(flows)) < 0.3)
+    train, test = split(read_flows(data), 0)
     test = test.take(np.random.default_rng(0).permutation(len(test)))
     model = train_forest(train, OPTIONS)
     return _core(model, train, test) | _system(model, test.records) | _swaps()

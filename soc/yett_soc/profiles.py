@@ -43,7 +43,7 @@ class Profile:
     def from_json(cls, stored: dict[str, Any]) -> Self:
         kinds = {kind.engine: kind for kind in CAPACITIES}
         engines = tuple(kinds[name](**sizes) for name, sizes in stored["engines"].items())
-        return cls(**stored | {"engines": engines})
+        return cls(engines, **{name: each for name, each in stored.items() if name != "engines"})
 
     def capacity_for(self, model: Model) -> Capacity:
         """The engine that holds the model, or `ModelError` with the limit that it exceeds."""

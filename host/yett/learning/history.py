@@ -83,4 +83,4 @@ class History:
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self:
-        return cls(**settings, **{name: counts.copy() for name, counts in tensors.items()})
+        return cls(**settings | {name: counts.copy() for name, counts in tensors.items()})
