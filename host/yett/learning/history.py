@@ -83,4 +83,5 @@ class History:
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self:
-        return cls(**settings | {name: counts.copy() for name, counts in tensors.items()})
+        counts: dict[str, Any] = {name: each.copy() for name, each in tensors.items()}
+        return cls(**settings, **counts)
