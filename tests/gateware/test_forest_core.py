@@ -192,5 +192,5 @@ def test_a_reset_at_any_moment_leaves_no_score_behind(capacity):
     model = random_forest(0, 3, 4, min(capacity.classes, 3), capacity.features, votes=True)
     records = random_records(0, 20, capacity.features)
     steps = Load(0, capacity.image(model)), Judge(0, records)
-    for cycles in range(150, 230):
+    for cycles in range(1, 330, 3):
         assert_judged_by(bench(capacity).run(*steps, false_start=cycles).verdicts, model, records)
