@@ -39,6 +39,7 @@ def forest_for(capacity, seed, least=False, **changes):
     shape = {
         "trees": 1 if least else 6,
         "splits": min(capacity.nodes // 50, 12),
+        "votes": not least,
         "classes": min(capacity.classes, 2 if least else 4),
         "features": min(capacity.features, PORTS),
     }
