@@ -1,7 +1,7 @@
 """A core by itself: its rate in simulation, and its clock and area after place-and-route."""
 
-from benchmarks.links import mismatches
 from tests.support.core_bench import CoreBench, Judge, Load
+from tests.support.judging import mismatches
 from yett_gateware.core import Core
 from yett_gateware.image import Words
 from yett_models.codes import Codes

@@ -3,11 +3,12 @@
 from functools import partial
 
 from benchmarks.measure import seconds
+from tests.support.judging import mismatches
 from yett.device import connect
 from yett.device.links.uart import BITS_PER_BYTE
 from yett_models.codes import Codes
 from yett_models.model import Model
-from yett_models.verdicts import Verdicts, pack_verdicts
+from yett_models.verdicts import Verdicts
 from yett_soc.protocol import BAUD
 from yett_soc.sim.config import UART_CYCLES_PER_BYTE, WIRE_HZ
 
@@ -42,8 +43,3 @@ def link_figures(
             f"{link}_simulator_cycles_per_s": cycles / wall,
         }
     return results
-
-
-def mismatches(verdicts: Verdicts, expected: Verdicts) -> int:
-    given, wanted = pack_verdicts(verdicts), pack_verdicts(expected)
-    return int((given[:, : wanted.shape[1]] != wanted).any(axis=1).sum())

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.links import link_figures, mismatches
+from benchmarks.links import link_figures
 from benchmarks.measure import run_yett
+from tests.support.judging import mismatches
 from yett.device import connect
 from yett.simulator import Simulator
 from yett_models.codes import Codes

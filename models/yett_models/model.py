@@ -37,6 +37,10 @@ class Parameters(Protocol):
     def choices(self) -> int:
         """How many forests a request may choose among. Other engines have one choice."""
 
+    @property
+    def chosen(self) -> int:
+        """The one that `judge` uses."""
+
     def choose(self, forest: int) -> Self:
         """The same bank, judging as it does for a request that names this forest."""
 
@@ -66,6 +70,7 @@ class OneChoice:
     """For the parameters of an engine whose bank holds one thing."""
 
     choices: ClassVar[int] = 1
+    chosen: ClassVar[int] = 0
 
     def choose(self, forest: int) -> Self:
         return self

@@ -15,6 +15,11 @@ def assert_judged_by(verdicts, model, records):
     assert not given[:, model.verdict_words :].any()
 
 
+def mismatches(verdicts, expected):
+    given, wanted = pack_verdicts(verdicts), pack_verdicts(expected)
+    return int((given[:, : wanted.shape[1]] != wanted).any(axis=1).sum())
+
+
 def assert_judges_as(device, model, count=100):
     records = records_for(model, count)
     assert_judged_by(device.detect(records), model, records)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tests.support.judging import counted
+from tests.support.judging import counted, mismatches
 from tests.support.random_models import random_records
-from yett_models.verdicts import Verdicts, pack_verdicts
+from yett_models.verdicts import Verdicts
 
 # Enough records of 41 codes to fill four slots.
 _CHUNK = 400
@@ -45,7 +45,5 @@ def swap_under_load(device, load, models, swaps):
     lost = int((steps < 0).sum())
     for version in np.unique(verdicts.version):
         rows = verdicts.version == version
-        given = pack_verdicts(verdicts.take(rows))
-        expected = pack_verdicts(versions[version].judge(records[rows]))
-        lost += int((given[:, : expected.shape[1]] != expected).any(axis=1).sum())
+        lost += mismatches(verdicts.take(rows), versions[version].judge(records[rows]))
     return Swapped(int((steps > 0).sum()), len(records), lost)

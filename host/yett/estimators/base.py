@@ -104,11 +104,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             if isinstance(device, str):
                 device = stack.enter_context(connect(device, model=model))
             device.use(model)
-            return device.detect(records, forest=self._forest)
-
-    @property
-    def _forest(self) -> int:
-        return 0
+            return device.detect(records, forest=model.parameters.chosen)
 
     def _adopt(self, model: Model) -> Self:
         self.model_ = model

@@ -54,10 +54,6 @@ class ForestClassifier(Classifier):
 
         return train_forest(dataset, ForestOptions(**self._chosen(ForestOptions)))
 
-    @property
-    def _forest(self) -> int:
-        return forest_parameters(self.model_).chosen
-
     def predict_proba(self, X: Any) -> Floats:
         """From the device's sums, in the order of `classes_`."""
         verdicts = self.verdicts(X)

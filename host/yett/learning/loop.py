@@ -20,6 +20,7 @@ from yett_models.codes import Codes
 from yett_models.data.columns import Words
 from yett_models.data.spelling import category_key, quote
 from yett_models.errors import DataError, ModelError
+from yett_models.forest.options import SMALLEST_TREE
 from yett_models.learning.learner import Learner
 from yett_models.learning.options import LearnOptions
 from yett_models.mirroring import EMPTY_BUCKET, Bucket, Mirrored
@@ -27,8 +28,6 @@ from yett_models.model import Model
 from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 log = logging.getLogger(__name__)
-
-_SMALLEST_TREE = 3
 
 
 @dataclass(eq=False)
@@ -163,7 +162,7 @@ def begin(model: Model, options: LearnOptions, device: Device) -> Course:
     """With a learner whose forests the device can hold."""
     if capacity := _capacity(device):
         nodes = min(options.nodes, capacity.safe_nodes)
-        options = replace(options, nodes=nodes, trees=min(options.trees, nodes // _SMALLEST_TREE))
+        options = replace(options, nodes=nodes, trees=min(options.trees, nodes // SMALLEST_TREE))
     model = with_benign(model, options.benign)
     return Course(Learner.start(model, options), model, list(model.classes))
 

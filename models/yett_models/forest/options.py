@@ -9,6 +9,8 @@ from yett_models.errors import ModelError
 from yett_models.forest.integer import MAX_NODES
 
 MAX_TREES = 4096
+# The nodes of a tree that splits once.
+SMALLEST_TREE = 3
 MAX_EXEMPLARS = 1 << 20
 
 Splitting = Literal["best", "random"]
@@ -45,9 +47,9 @@ class ForestOptions:
         require_share("validation", self.validation, 0.5)
         if self.candidates is not None:
             require_whole("candidates", self.candidates, 1, MAX_RECORD_CODES)
-        if self.nodes < 3 * self.trees:
+        if self.nodes < (least := SMALLEST_TREE * self.trees):
             raise ModelError(
-                f"{self.trees:,} trees need {3 * self.trees:,} nodes to split once each, and "
+                f"{self.trees:,} trees need {least:,} nodes to split once each, and "
                 f"there are {self.nodes:,}; give fewer trees, or more nodes"
             )
         if self.splitting not in SPLITTINGS:
