@@ -25,13 +25,13 @@ def detect(
     label: str | None = None,
     benign: str | Sequence[str] = (),
     replace: bool = False,
-    forest: int = 0,
+    forest: int | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     """Judge every row of `data`, write the verdicts to the CSV file `output`, and sum them up.
 
     `device` is a name, by default `YETT_DEVICE` or `sim`, or a connection, which stays open.
-    `forest` chooses among those of a model that has several.
+    `forest` chooses among those of a model that has several; by default, as `Model.choose` did.
     `progress` gets the number of records judged so far, and their share of the input.
     """
     with ExitStack() as stack:
@@ -40,7 +40,8 @@ def detect(
         job.use_model(device, replace)
         feed = _Feed(job.chunks, progress)
         started = time.perf_counter()
-        for verdicts in device.stream(feed.records(), feed.advance, forest=forest):
+        chosen = job.model.parameters.chosen
+        for verdicts in device.stream(feed.records(), feed.advance, forest=chosen):
             job.take(verdicts, feed.waiting.popleft().labels)
         seconds = time.perf_counter() - started
     if progress:

@@ -34,15 +34,14 @@ class Job:
         data: FilePath | Sequence[FilePath],
         output: FilePath | None,
         label: str | None,
-        forest: int = 0,
+        forest: int | None = 0,
     ) -> None:
         paths = [data] if isinstance(data, str | os.PathLike) else list(data)
         if output is not None:
             check_output(output, paths if isinstance(model, Model) else [model, *paths])
         model_name = "the model" if isinstance(model, Model) else os.fspath(model)
-        self.model = model = (model if isinstance(model, Model) else load_model(model)).choose(
-            forest
-        )
+        model = model if isinstance(model, Model) else load_model(model)
+        self.model = model = model if forest is None else model.choose(forest)
         chunks = read_records(
             paths,
             model.schema,
