@@ -24,8 +24,9 @@ setup: .venv/has-extras
 peers: .venv/has-peers
 	@PYTHON="$(PYTHON)" sh scripts/install-tools.sh peers
 
+# Ruff's cache misses that a new module changes how other files' imports sort.
 lint: setup
-	$(BIN)/ruff check .
+	$(BIN)/ruff check --no-cache .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports

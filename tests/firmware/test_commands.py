@@ -5,7 +5,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from yett.device.mirror import describe
 
 from tests.support import bus
 from tests.support.random_models import random_lattice, random_records
@@ -13,6 +12,7 @@ from yett.device import connect
 from yett.device.connection import open_link
 from yett.device.mailbox import read_report
 from yett.device.messages import Message, pack
+from yett.device.mirror import describe
 from yett_gateware.image import pack_image, pack_pairs
 from yett_gateware.lattice.layout import Block, address
 from yett_models.errors import DeviceError
