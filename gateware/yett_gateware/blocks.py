@@ -8,16 +8,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from yett_gateware.image import ADDRESS_BITS, VALUE_BITS, Segment
 
-BLOCK_BITS = 2
+BLOCK_BITS = 3
 
 
 def bits_to_count(count: int) -> int:
     """The width of a number from 0 to `count - 1`."""
     return max(count - 1, 1).bit_length()
+
+
+def filled(array: NDArray[np.integer], *multiples: int) -> NDArray[np.integer]:
+    """With zeros after it, up to a multiple along each axis."""
+    return np.pad(array, [(0, -size % n) for size, n in zip(array.shape, multiples, strict=True)])
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from litex.soc.interconnect import stream
-from migen import Array, Cat, If, Record, Signal
+from migen import Array, C, Cat, If, Record, Signal
 
 from yett_gateware.blocks import BLOCK_BITS, Block
 from yett_gateware.image import VALUE_BITS
@@ -42,7 +42,8 @@ class Store(Pipelined):
             )
             chosen = self.delay(unit[: block.units.bit_length()], 2)
             self._writes.append(self._for_each_unit(write, chosen, block.units))
-        self.refused = self.register(self.register(taken) & ~Array(fits)[self.register(number)], 1)
+        fitting = Array([*fits, C(0)])[self.register(number)]
+        self.refused = self.register(self.register(taken) & ~fitting, 1)
 
     def _for_each_unit(self, write: Write, chosen: Value, units: int) -> list[Write]:
         if units == 1:

@@ -36,13 +36,14 @@ def synthetic_file(rows: int, seed: int) -> Iterator[Path]:
 def model_for(engine: str) -> "Model":
     """The shipped model or, for another engine, a small one that is trained now."""
     from yett_models.data import read_dataset
-    from yett_models.engines import ENGINES
     from yett_models.model_file import load_model
+    from yett_models.trainers import TRAINERS
 
     if (shipped := load_model(MODEL)).engine == engine:
         return shipped
+    trainer = next(each for each in TRAINERS.values() if each.engine == engine)
     with synthetic_file(_SAMPLE_ROWS, _TRAINING_SEED) as traffic:
-        return ENGINES[engine].train(read_dataset([traffic]), ENGINES[engine].options_type())
+        return trainer.train(read_dataset([traffic]), trainer.options_type())
 
 
 def train(path: Path = MODEL) -> None:

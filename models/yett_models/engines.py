@@ -1,88 +1,22 @@
-"""The engines. A new one adds an entry.
+"""The parameters of each engine's models, imported on demand. A new engine adds an entry."""
 
-Their parts are named, and imported on demand, so that one never pays for another's libraries.
-"""
-
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from yett_models.errors import ModelError
 
 if TYPE_CHECKING:
-    from yett_models.dataset import Dataset
-    from yett_models.model import Model, Parameters
-
-
-@dataclass(frozen=True)
-class Engine:
-    """`options` names a dataclass with a `seed`, and `trainer` a function of a dataset and that.
-
-    An engine that `names_classes` is scored on those, and any other on telling attacks from benign
-    rows. A sweep has `grid` as its default, and holds the `fixed` options still. `short_cut` may
-    name a function that does `trainer_for` with work shared among settings.
-    """
-
-    summary: str
-    parameters: str
-    options: str
-    trainer: str
-    names_classes: bool
-    grid: Mapping[str, Any]
-    fixed: Mapping[str, Any] = field(default_factory=dict)
-    short_cut: str | None = None
-
-    @property
-    def options_type(self) -> Any:
-        return resolve_name(self.options)
-
-    def train(self, dataset: "Dataset", options: Any, **more: Any) -> "Model":
-        return resolve_name(self.trainer)(dataset, options, **more)
-
-    def trainer_for(self, dataset: "Dataset") -> Callable[[Any], "Model"]:
-        """A function that trains on these rows with the options that it is given."""
-        if self.short_cut is not None:
-            return resolve_name(self.short_cut)(dataset)
-        return partial(self.train, dataset)
-
+    from yett_models.model import Parameters
 
 ENGINES = {
-    "lattice": Engine(
-        "an ensemble of calibrated lattices",
-        parameters="yett_models.lattice.parameters:LatticeParameters",
-        options="yett_models.lattice.options:LatticeOptions",
-        trainer="yett_models.lattice.training:train_lattice",
-        names_classes=False,
-        grid={"lattices": [8, 16, 32]},
-    ),
-    "knn": Engine(
-        "a k-nearest-neighbours classifier",
-        parameters="yett_models.knn.parameters:KnnParameters",
-        options="yett_models.knn.options:KnnOptions",
-        trainer="yett_models.knn.training:train_knn",
-        names_classes=True,
-        grid={
-            "neighbours": [1, 3, 5, 7, 9, 15],
-            "widths": [(4, 8, 8), (6, 12, 12), (8, 16, 16), (16, 32, 32)],
-        },
-        fixed={"validation": 0},
-        short_cut="yett_models.knn.training:trainer_for",
-    ),
-    "forest": Engine(
-        "a forest of decision trees",
-        parameters="yett_models.forest.parameters:ForestParameters",
-        options="yett_models.forest.options:ForestOptions",
-        trainer="yett_models.forest.training:train_forest",
-        names_classes=True,
-        grid={"trees": [8, 16, 32, 64], "nodes": [1024, 4096, 16384]},
-        fixed={"validation": 0, "exemplars": 0},
-    ),
+    "lattice": "yett_models.lattice.parameters:LatticeParameters",
+    "knn": "yett_models.knn.parameters:KnnParameters",
+    "forest": "yett_models.forest.parameters:ForestParameters",
+    "neural": "yett_models.neural.parameters:NeuralParameters",
 }
 
 
 def parameters_type(engine: str) -> type["Parameters"]:
     if engine not in ENGINES:
         raise ModelError(f"it needs the {engine!r} engine, which this version of Yett lacks")
-    return resolve_name(ENGINES[engine].parameters)
+    return resolve_name(ENGINES[engine])

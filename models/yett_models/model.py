@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,6 +66,13 @@ class Parameters(Protocol):
     def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self: ...
 
 
+@runtime_checkable
+class Staged(Protocol):
+    """Parameters that run on one engine after another."""
+
+    def stages(self, model: "Model") -> tuple["Model", ...]: ...
+
+
 class OneChoice:
     """For the parameters of an engine whose bank holds one thing."""
 
@@ -103,6 +110,12 @@ class Model:
     @property
     def engine(self) -> str:
         return self.parameters.engine
+
+    @property
+    def stages(self) -> tuple["Model", ...]:
+        """What a device loads, an engine's model in each. A net's outputs, as codes, are the
+        records of the stage after it."""
+        return self.parameters.stages(self) if isinstance(self.parameters, Staged) else (self,)
 
     @property
     def knows_attacks(self) -> bool:

@@ -1,6 +1,7 @@
 """What an engine says of a run of records."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -13,6 +14,21 @@ CLASS_BITS = 7
 ATTACK_BIT = SCORE_BITS + CLASS_BITS
 
 MAX_VERDICT_CLASSES = 1 << CLASS_BITS
+# No engine scores this low. It marks a record that was not judged, with a `Fault` for its class.
+FAULT_SCORE = -(1 << SCORE_BITS - 1)
+
+
+class Fault(IntEnum):
+    """Why a program gave no verdict."""
+
+    NO_SUCH_INSTRUCTION = 1
+    NO_SUCH_LAYER = 2
+    BAD_ADDRESS = 3
+    NO_VERDICT = 4  # it ran past its last instruction
+    TOO_LONG = 5
+
+    def __str__(self) -> str:
+        return f"error {self.value} ({self.name.lower().replace('_', ' ')})"
 
 
 class Verdicts(NamedTuple):
@@ -42,6 +58,13 @@ class Verdicts(NamedTuple):
             np.zeros(len(score), np.uint32),
             attack.astype(np.uint8) if class_index is None else class_index,
             np.empty((len(score), 0), np.uint32) if details is None else details,
+        )
+
+    @classmethod
+    def faulty(cls, fault: Fault, details: NDArray[np.uint32]) -> "Verdicts":
+        score = np.full(len(details), FAULT_SCORE, np.int32)
+        return cls.of(
+            score, np.zeros_like(score, np.bool_), np.full_like(score, fault, np.uint8), details
         )
 
     @classmethod

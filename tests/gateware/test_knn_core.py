@@ -12,8 +12,9 @@ from tests.support.random_models import random_knn, random_records
 from yett_gateware.image import pack_image
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_models.codes import ZERO
-from yett_models.knn.integer import Scale, Scaling, Widths
+from yett_models.knn.integer import Widths
 from yett_models.knn.neighbours import Neighbours
+from yett_models.scaling.integer import Scale, Scaling
 
 FIXED = {"any_widths": False, "features": 4}
 WIDEST = {"coordinate_bits": 16, "square_bits": 32, "sum_bits": 32, "shift": 31}

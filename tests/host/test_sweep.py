@@ -16,9 +16,9 @@ from yett_models import engines
 from yett_models.data import dataset_from_frame
 from yett_models.data.sampling import fold_numbers
 from yett_models.data.synthetic import traffic
-from yett_models.engines import ENGINES, Engine
 from yett_models.knn.options import KnnOptions
 from yett_models.knn.training import train_knn
+from yett_models.trainers import TRAINERS, Trainer
 
 GRID = {"neighbours": [1, 5], "widths": [(3, 6, 6), (8, 16, 16)]}
 ONE = {"neighbours": 1, "widths": [(8, 16, 16)]}
@@ -58,7 +58,7 @@ def spy(monkeypatch):
         return train_knn(rows, KnnOptions(options.depth, validation=0))
 
     monkeypatch.setattr(engines, "resolve_name", {"options": SpyOptions, "train": train}.get)
-    monkeypatch.setitem(ENGINES, "spy", Engine("", "", "options", "train", False, {"depth": [1]}))
+    monkeypatch.setitem(TRAINERS, "spy", Trainer("", "", "options", "train", False, {"depth": [1]}))
     return calls
 
 
@@ -97,8 +97,8 @@ def test_short_cut_gives_the_trainers_own_models():
     table = traffic(150, seed=2)
     rows = dataset_from_frame(table.drop_columns("label"), table["label"])
     grid = GRID | {"dimensions": [5, 64], "references": [40, 200], "scaling": ["auto", "standard"]}
-    train = ENGINES["knn"].trainer_for(rows)
-    for options in grid_settings(ENGINES["knn"], grid, seed=3)[1][::-1]:
+    train = TRAINERS["knn"].trainer_for(rows)
+    for options in grid_settings(TRAINERS["knn"], grid, seed=3)[1][::-1]:
         assert train(options).fingerprint == train_knn(rows, options).fingerprint
 
 

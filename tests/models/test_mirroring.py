@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from tests.support.random_models import random_forest, random_knn, random_records
 from yett_models.errors import ModelError
 from yett_models.knn.parameters import knn_parameters
-from yett_models.knn.reference import coordinates
 from yett_models.mirroring import ONE, TOKEN, Bucket, Mirroring, Rule, Trigger, select, wanted
+from yett_models.scaling.reference import coordinates
 from yett_models.verdicts import Verdicts
 
 FOREST, KNN = random_forest(0), random_knn(0)

@@ -10,12 +10,11 @@ from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.knn.distances import DistanceArray
 from yett_gateware.knn.layout import Layout
 from yett_gateware.knn.nearest import DirectSearch, Neighbour, TiledSearch
-from yett_gateware.knn.scaler import Scaler
 from yett_gateware.knn.scan import DirectScanner, Scan, TileScanner
 from yett_gateware.knn.store import Store
 from yett_gateware.knn.vote import Vote
 from yett_gateware.pipeline import DelayLine, Value, times
-from yett_gateware.records import RecordBuffer, Turn
+from yett_gateware.scaler import Scalers
 from yett_models.knn.integer import INDEX_BITS
 from yett_models.verdicts import SCORE_BITS
 
@@ -41,23 +40,12 @@ class KnnCore(Core):
         layout = Layout(capacity)
         self.store = store = Store(layout, self.load)
         self.comb += self.refused.eq(store.refused)
-        self.turn = turn = Turn(layout.dimensions.places)
         self.scan = scan = Scan(store)
-
-        last_fold = partial(store.setting, "last_fold")
-        self.records = records = RecordBuffer(self.admitted, capacity.features, turn, last_fold)
-        early, bits = records.COLUMN_STAGE - 1, records.counter.column_bits
-        address = turn.bank[early], turn.fold[early]
-        columns = [
-            self.wire(store.field(layout.dimensions, scaler, "column", *address), bits)
-            for scaler in range(capacity.scalers)
-        ]
-        scalers = [
-            Scaler(code, store, scaler, turn, records.latency)
-            for scaler, code in enumerate(records.read(columns))
-        ]
-        self.submodules += scalers
-        point, scaled = [each.coordinate for each in scalers], records.latency + Scaler.latency
+        most = partial(store.setting, "most_coordinate")
+        self.scalers = scalers = Scalers(
+            self.admitted, capacity.features, store, layout.dimensions, most
+        )
+        point, turn, scaled = scalers.coordinates, scalers.turn, scalers.latency
 
         self.array = array = DistanceArray(store, scan)
         self.search = search = (DirectSearch if capacity.unrolled else TiledSearch)(
@@ -68,7 +56,7 @@ class KnnCore(Core):
         self.latency = 1 + layout.dimensions.places + scaled + array.latency + search.latency
         self.latency += decided + self.QUEUE_LATENCY
         if isinstance(search, TiledSearch):
-            self.scanner = TileScanner(point[0], turn, scaled, records, store, scan)
+            self.scanner = TileScanner(point[0], turn, scaled, scalers.records, store, scan)
             self._pace(self.scanner, search.round)
             self.latency += TileScanner.latency + layout.references.places - 1
             inside = _QUERIES_IN_A_TILED_CORE

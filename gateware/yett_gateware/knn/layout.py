@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from yett_gateware.blocks import Block, bits_to_count
+from yett_gateware.blocks import Block, bits_to_count, filled
+from yett_gateware.dimensions import dimension_fields, dimension_segments
 from yett_gateware.image import Segment
-from yett_models.codes import CODE_BITS
-from yett_models.knn import integer as formats
-from yett_models.knn.integer import IntegerKnn, Scale
+from yett_models.knn.integer import IntegerKnn
 
 if TYPE_CHECKING:
     from yett_gateware.knn.capacity import KnnCapacity
@@ -34,15 +32,7 @@ class Layout:
             "most_square": capacity.square_bits,
             "most_sum": capacity.sum_bits,
         }
-        dimension = {
-            "column": bits_to_count(capacity.features),
-            "scale": bits_to_count(len(Scale)),
-            "category": CODE_BITS,
-            "gain": formats.GAIN_BITS,
-            "shift": formats.SCALE_SHIFT_BITS,
-            "bias": formats.BIAS_BITS,
-            "missing": capacity.coordinate_bits,
-        }
+        dimension = dimension_fields(capacity.features, capacity.coordinate_bits)
         step = {f"lane_{lane}": capacity.coordinate_bits for lane in range(capacity.span)}
         label = {"class_index": bits_to_count(capacity.classes), "attack": 1}
         self.settings = Block(0, 1, 1, settings)
@@ -54,7 +44,7 @@ class Layout:
     def segments(self, knn: IntegerKnn) -> Iterator[Segment]:
         units, span, scalers = self.capacity.units, self.capacity.span, self.capacity.scalers
         # A spare dimension is zero in every point.
-        points = _filled(knn.references, units, span)
+        points = filled(knn.references, units, span)
         tiles, steps = len(points) // units, points.shape[1] // span
         yield from self.settings.segments(
             {
@@ -67,16 +57,10 @@ class Layout:
                 **{f"most_{name}": (1 << bits) - 1 for name, bits in knn.widths._asdict().items()},
             }
         )
-        yield from self.dimensions.segments(
-            {name: _filled(v, span).reshape(-1, scalers) for name, v in vars(knn.scaling).items()}
-        )
+        yield from dimension_segments(self.dimensions, knn.scaling, span)
         lanes = points.reshape(tiles, units, steps, span).transpose(3, 0, 2, 1)
         yield from self.references.segments(
             dict(zip(self.references.fields, lanes.reshape(span, -1, units), strict=True))
         )
         classes = knn.classes[:, np.newaxis]
         yield from self.labels.segments({"class_index": classes, "attack": knn.attacks[classes]})
-
-
-def _filled(array: NDArray[np.integer], *multiples: int) -> NDArray[np.integer]:
-    return np.pad(array, [(0, -size % n) for size, n in zip(array.shape, multiples, strict=True)])

@@ -16,8 +16,8 @@ from yett.outputs import check_output
 from yett.sweeps.grid import grid_settings, setting_name, spelt
 from yett.sweeps.validation import MAX_FOLDS, MAX_JOBS, MAX_REPEATS, RareClasses, sweep
 from yett_models.checks import MAX_SEED
-from yett_models.engines import ENGINES
 from yett_models.errors import ModelError
+from yett_models.trainers import TRAINERS
 
 _PASSED_ON = "folds repeats seed rare_classes sample label benign drop keep jobs scheduler"
 _SETTLING_SECONDS = 10
@@ -26,7 +26,7 @@ _LONG_MINUTES = 5
 
 def configure(parser: Parser) -> None:
     engines = parser.add_subparsers(title="engines", metavar="ENGINE", dest="engine", required=True)
-    for name in ENGINES:
+    for name in TRAINERS:
         command = add_command(engines, name, f"cross-validate the {name} trainer over a grid")
         _add_data(command)
         _add_folds(command)
@@ -115,7 +115,7 @@ def _advice(seconds: float, share: float) -> str:
 
 def _check_call(arguments: Namespace, grid: Result) -> None:
     try:
-        grid_settings(ENGINES[arguments.engine], grid, arguments.seed)
+        grid_settings(TRAINERS[arguments.engine], grid, arguments.seed)
     except ModelError as error:
         raise UsageError(str(error)) from error
     if arguments.jobs and arguments.scheduler is not None:

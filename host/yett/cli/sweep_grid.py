@@ -8,7 +8,7 @@ from typing import Any
 from yett.cli.engines import engine
 from yett.cli.parser import Parser
 from yett.sweeps.grid import spelt, variables
-from yett_models.engines import ENGINES
+from yett_models.trainers import TRAINERS
 
 MAX_RANGE = 1000
 
@@ -17,7 +17,7 @@ _RANGE = re.compile(r"(\d{1,9})(?:-|\.\.)(\d{1,9})")
 
 
 def add_grid(parser: Parser, name: str) -> None:
-    trainer, training = ENGINES[name], Parser(add_help=False)
+    trainer, training = TRAINERS[name], Parser(add_help=False)
     engine(name).add_options(training)
     defaults = trainer.options_type()
     group = parser.add_argument_group(
@@ -43,7 +43,7 @@ def add_grid(parser: Parser, name: str) -> None:
 
 
 def given_grid(arguments: Namespace) -> dict[str, Any]:
-    trainer = ENGINES[arguments.engine]
+    trainer = TRAINERS[arguments.engine]
     defaults = trainer.options_type()
     return {
         name: [dict(values)] if isinstance(getattr(defaults, name), dict) else values

@@ -10,7 +10,7 @@ from yett.cli.parser import Parser, add_command, add_labels, runs
 from yett.cli.text import Report, Result, cell, percent, table
 from yett.cli.training import add_training, read_training, train, training_options
 from yett.outputs import check_output
-from yett_models.engines import ENGINES
+from yett_models.trainers import TRAINERS
 
 _FIGURES = {
     "accuracy": "accuracy",
@@ -24,8 +24,8 @@ _PARTS_SHOWN = 8
 
 def configure(parser: Parser) -> None:
     engines = parser.add_subparsers(title="engines", metavar="ENGINE", dest="engine", required=True)
-    parser.epilog = "example:\n  " + engine(next(iter(ENGINES))).TRAIN_EXAMPLE
-    for name, entry in ENGINES.items():
+    parser.epilog = "example:\n  " + engine(next(iter(TRAINERS))).TRAIN_EXAMPLE
+    for name, entry in TRAINERS.items():
         command = add_command(engines, name, f"train {entry.summary}")
         command.add_argument("data", metavar="DATA", nargs="+", help="tables with a label column")
         command.add_argument(

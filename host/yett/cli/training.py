@@ -10,9 +10,9 @@ from yett.cli.terminal import progress
 from yett.cli.text import print_message
 from yett.provenance import with_data
 from yett_models.dataset import Dataset
-from yett_models.engines import ENGINES
 from yett_models.errors import ModelError
 from yett_models.model import Model
+from yett_models.trainers import TRAINERS
 
 
 def add_columns(parser: Parser) -> None:
@@ -53,5 +53,5 @@ def read_training(paths: list[str], arguments: Namespace) -> Dataset:
 
 def train(name: str, dataset: Dataset, options: Any) -> Model:
     with progress("training") as advance:
-        model = ENGINES[name].train(dataset, options, progress=lambda share: advance(share, ""))
+        model = TRAINERS[name].train(dataset, options, progress=lambda share: advance(share, ""))
     return with_data(model, dataset)

@@ -13,9 +13,10 @@ from yett.estimators.base import Classifier, as_labelled, with_answers
 from yett_models.codes import Floats
 from yett_models.dataset import Dataset
 from yett_models.knn.neighbours import Neighbours
-from yett_models.knn.options import KnnOptions, ScalingRule
+from yett_models.knn.options import KnnOptions
 from yett_models.knn.parameters import knn_parameters
 from yett_models.model import Model
+from yett_models.scaling.rules import ScalingRule
 
 _DEFAULT = KnnOptions()
 

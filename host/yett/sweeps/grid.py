@@ -6,20 +6,20 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from yett_models.engines import Engine
 from yett_models.errors import ModelError
+from yett_models.trainers import Trainer
 
 MAX_SETTINGS = 10_000
 
 Grid = Mapping[str, Any]
 
 
-def variables(engine: Engine) -> list[str]:
+def variables(engine: Trainer) -> list[str]:
     names = (option.name for option in fields(engine.options_type))
     return [name for name in names if name not in ("seed", *engine.fixed)]
 
 
-def grid_settings(engine: Engine, grid: Grid, seed: int) -> tuple[list[str], list[Any]]:
+def grid_settings(engine: Trainer, grid: Grid, seed: int) -> tuple[list[str], list[Any]]:
     """The names of the grid's options, and the engine's options at each of its points."""
     for name in grid:
         if name not in variables(engine):

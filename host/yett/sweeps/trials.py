@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from yett.sweeps.grid import setting_name
 from yett_models.data.refitting import divide
 from yett_models.dataset import Dataset
-from yett_models.engines import Engine
 from yett_models.errors import DataError, ModelError
 from yett_models.model import Model
+from yett_models.trainers import Trainer
 
 _held: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
 
@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
 class Plan:
     """`folds` gives, for each shuffle, the fold of every row. `varied` names the grid's options."""
 
-    engine: Engine
+    engine: Trainer
     varied: list[str]
     settings: list[Any]
     dataset: Dataset

@@ -19,8 +19,8 @@ from yett_models.data.sampling import fold_numbers, held_out
 from yett_models.data.sources import Paths
 from yett_models.data.spelling import quote
 from yett_models.dataset import Dataset
-from yett_models.engines import ENGINES
 from yett_models.errors import DataError, ModelError
+from yett_models.trainers import TRAINERS
 
 log = logging.getLogger(__name__)
 
@@ -60,9 +60,9 @@ def sweep(
     the rows. With no `jobs`, a long sweep uses every core; a Dask `scheduler` takes their place.
     """
     _check(folds, repeats, seed, rare_classes, sample, jobs, scheduler)
-    if engine not in ENGINES:
-        raise ModelError(f"a sweep takes the engines {', '.join(ENGINES)}; not {engine!r}")
-    varied, settings = grid_settings(ENGINES[engine], grid or {}, seed)
+    if engine not in TRAINERS:
+        raise ModelError(f"a sweep takes the engines {', '.join(TRAINERS)}; not {engine!r}")
+    varied, settings = grid_settings(TRAINERS[engine], grid or {}, seed)
     if (count := repeats * folds * len(settings)) > MAX_TRIALS:
         raise ModelError(f"the sweep would train {count:,} models, and the limit is {MAX_TRIALS:,}")
     trials = list(map(Trial._make, product(range(repeats), range(folds), range(len(settings)))))
@@ -80,7 +80,7 @@ def sweep(
         drawn = _sampled(data, sample, random)
         dataset, rare = _settle_rare(drawn, folds, rare_classes, sampled=drawn is not data)
         dealt = np.array([fold_numbers(dataset.target, folds, random) for _ in range(repeats)])
-        plan = Plan(ENGINES[engine], varied, settings, dataset, dealt)
+        plan = Plan(TRAINERS[engine], varied, settings, dataset, dealt)
         for done, (trial, score, said) in enumerate(run(plan, trials), 1):
             scores[trial.setting, trial.shuffle, trial.fold] = score
             for warning in said:
@@ -98,7 +98,7 @@ def sweep(
         int(folds),
         int(repeats),
         int(seed),
-        "class" if ENGINES[engine].names_classes else "attack flag",
+        "class" if TRAINERS[engine].names_classes else "attack flag",
         tuple(_row(plan.setting(n), counts) for n, counts in enumerate(scores)),
     )
 

@@ -11,6 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from yett_models.codes import CODE_BITS, MISSING, Codes
+from yett_models.deciding import decide
 from yett_models.errors import DataError
 from yett_models.forest.integer import IntegerForest
 from yett_models.forest.shape import Indices
@@ -25,7 +26,7 @@ _BLOCK = 256
 def judge(forest: IntegerForest, attacks: NDArray[np.bool_], records: Codes) -> Verdicts:
     """Classify records, one per row."""
     totals = sums(forest, records)
-    winner, lead = _decide(totals, np.flatnonzero(forest.known))
+    winner, lead = decide(totals, np.flatnonzero(forest.known))
     return Verdicts.of(lead, attacks[winner], winner, totals.view(np.uint32))
 
 
@@ -71,19 +72,3 @@ def _sums(
                 for each in range(len(base)):
                     found[row, each] += scores[leaf, each]
     return totals
-
-
-@njit(cache=True, nogil=True)
-def _decide(totals: Indices, known: NDArray[np.intp]) -> tuple[NDArray[np.uint8], Indices]:
-    winner, lead = np.empty(len(totals), np.uint8), np.empty(len(totals), np.int32)
-    for row in range(len(totals)):
-        best = known[0]
-        second = totals[row, known[1]] if len(known) > 1 else 0
-        for place in range(1, len(known)):
-            total = totals[row, known[place]]
-            if total > totals[row, best]:
-                best, second = known[place], totals[row, best]
-            else:
-                second = max(second, total)
-        winner[row], lead[row] = best, totals[row, best] - second
-    return winner, lead

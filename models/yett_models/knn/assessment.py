@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from yett_models.dataset import Dataset
 from yett_models.knn.integer import MAX_REFERENCES
 from yett_models.knn.parameters import KnnParameters
-from yett_models.knn.reference import coordinates, nearest, vote
+from yett_models.knn.reference import nearest, vote
 from yett_models.rows import Copies, ranks_within
+from yett_models.scaling.reference import coordinates
 
 
 def classes_by_all_rows(

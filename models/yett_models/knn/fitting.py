@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 from yett_models.data.labels import attack_flags
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
-from yett_models.knn.floating import Space
-from yett_models.knn.integer import Coordinates, IntegerKnn, Scaling
+from yett_models.knn.integer import IntegerKnn
 from yett_models.knn.options import KnnOptions
 from yett_models.knn.parameters import KnnParameters
 from yett_models.knn.prototypes import choose_prototypes
 from yett_models.knn.quantise import choose_shift, quantise_space
-from yett_models.knn.reference import coordinates
 from yett_models.rows import Rows
+from yett_models.scaling.integer import Coordinates, Scaling
+from yett_models.scaling.reference import coordinates
+from yett_models.scaling.space import Space
 from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 

@@ -14,14 +14,14 @@ from yett_models.data.unlabelled import read_values
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.imported import name_classes, name_inputs, reading_estimator
-from yett_models.knn.axes import linear_axis
 from yett_models.knn.fitting import check_sizes, fit_references
-from yett_models.knn.floating import Space
 from yett_models.knn.importing_original import Original
 from yett_models.knn.integer import MAX_DIMENSIONS, Widths
 from yett_models.knn.options import DEFAULT_WIDTHS, KnnOptions
 from yett_models.knn.parameters import KnnParameters
 from yett_models.model import Model
+from yett_models.scaling.axes import linear_axis
+from yett_models.scaling.space import Space
 from yett_models.schema import Schema
 
 log = logging.getLogger(__name__)

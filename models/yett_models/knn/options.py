@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
 
@@ -15,9 +14,8 @@ from yett_models.knn.integer import (
     MAX_SHIFT,
     Widths,
 )
+from yett_models.scaling.rules import SCALING_RULES, ScalingRule
 
-ScalingRule = Literal["auto", "linear", "logarithmic", "standard", "none"]
-SCALING_RULES: tuple[ScalingRule, ...] = get_args(ScalingRule)
 DEFAULT_WIDTHS = Widths()
 
 

@@ -1,7 +1,7 @@
 """The kNN engine's part of a model, and its form in the model file."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from yett_models.codes import Codes, Floats
 from yett_models.errors import ModelError
-from yett_models.knn.floating import Axis, Space
-from yett_models.knn.integer import IntegerKnn, Scaling, Widths
+from yett_models.knn.integer import IntegerKnn, Widths
 from yett_models.knn.neighbours import Neighbours, detail_words
 from yett_models.model import Model, OneChoice, Tensors
+from yett_models.scaling.space import Space, pack_scaling, unpack_scaling
 from yett_models.schema import Schema
 from yett_models.verdicts import Verdicts
 
-_SCALING = [field.name for field in fields(Scaling)]
 _TENSORS = ("references", "classes", "attacks")
 
 
@@ -80,27 +79,21 @@ class KnnParameters(OneChoice):
             "unit": float(self.unit),
         }
         tensors = {f"integer.{name}": getattr(knn, name) for name in _TENSORS}
-        tensors |= {f"space.{name}": getattr(self.space, name) for name in Axis._fields}
         tensors |= {"float.points": self.points, "rows": self.rows}
-        return settings, tensors | {f"scaling.{n}": getattr(knn.scaling, n) for n in _SCALING}
+        return settings, tensors | pack_scaling(self.space, knn.scaling)
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self:
+        space, scaling = unpack_scaling(tensors)
         integer = IntegerKnn(
-            scaling=Scaling(**{name: tensors[f"scaling.{name}"] for name in _SCALING}),
+            scaling=scaling,
             neighbours=settings["neighbours"],
             widths=Widths(*settings["widths"]),
             shift=settings["shift"],
             **{name: tensors[f"integer.{name}"] for name in _TENSORS},
         )
-        space = Space(**{name: tensors[f"space.{name}"] for name in Axis._fields})
         points, rows = tensors["float.points"], tensors["rows"]
-        if (
-            points.shape != integer.references.shape
-            or rows.shape != integer.classes.shape
-            or any(field.shape != (integer.dimensions,) for field in vars(space).values())
-            or not np.array_equal(space.column, integer.scaling.column)
-        ):
+        if points.shape != integer.references.shape or rows.shape != integer.classes.shape:
             raise ModelError("its float and integer parameters do not match")
         return cls(integer, float(settings["unit"]), space, points, rows)
 

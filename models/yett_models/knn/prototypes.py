@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from yett_models.codes import Floats
 from yett_models.errors import DataError
-from yett_models.knn.integer import Coordinates
 from yett_models.knn.options import KnnOptions
 from yett_models.knn.prototypes_jury import Jury
 from yett_models.rows import Copies, Rows, ranks_within
+from yett_models.scaling.integer import Coordinates
 
 _JURORS_PER_REFERENCE = 16
 _FEWEST_JURORS, _MOST_JURORS = 1 << 15, 1 << 17

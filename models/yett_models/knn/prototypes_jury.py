@@ -5,7 +5,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from yett_models.codes import Floats
-from yett_models.knn.integer import Coordinates
+from yett_models.scaling.integer import Coordinates
 
 Singles = NDArray[np.float32]
 Classes = NDArray[np.uint8]

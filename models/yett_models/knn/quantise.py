@@ -1,31 +1,17 @@
 """From the float model's space to integer coordinates, and the shift that their squares need."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
-from yett_models.codes import MANTISSA_BITS
-from yett_models.knn.floating import FILLED, Axis, Space
-from yett_models.knn.integer import (
-    BIAS_BITS,
-    FRACTION_BITS,
-    GAIN_BITS,
-    MAX_DISTANCE_BITS,
-    MAX_SHIFT,
-    PRODUCT_LIFT,
-    SCALE_SHIFT_BITS,
-    Coordinates,
-    IntegerKnn,
-    Scale,
-    Scaling,
-    Widths,
-)
+from yett_models.knn.integer import MAX_DISTANCE_BITS, MAX_SHIFT, IntegerKnn, Widths
 from yett_models.knn.reference import nearest
 from yett_models.rows import Copies
-from yett_models.schema import Feature, Schema
+from yett_models.scaling.integer import Coordinates, Scaling
+from yett_models.scaling.quantise import quantise_axes
+from yett_models.scaling.space import FILLED, Space
+from yett_models.schema import Schema
 
-_MOST_BIAS = 1 << BIAS_BITS - 3
 _SHIFT_ROWS = 4096
 # New rows lie further from the references than the training rows do.
 _HEADROOM = 2
@@ -37,35 +23,12 @@ def quantise_space(space: Space, schema: Schema, bits: int) -> tuple[Scaling, fl
     """The integer scaling, and what one step of a coordinate is worth."""
     top, span = (1 << bits) - 1, _span(bits)
     unit, middle = space.widest / span, (top + 1 - span) // 2 + span / 2
-    rows = [
-        (
-            *(axis.column, axis.scale, axis.category),
-            *_line(axis, schema.features[axis.column], unit, middle),
-            min(max(math.floor(axis.missing / unit + middle + 1 / 2), 0), top),
-        )
-        for axis in space.axes
-    ]
-    return Scaling(*np.array(rows, np.int32).T.copy()), unit
+    return quantise_axes(space, schema, np.full(len(space), unit), middle, bits), unit
 
 
 def _span(bits: int) -> int:
     """The steps that the widest dimension's training rows take. Few bits have none to spare."""
     return int((1 << bits) * FILLED) if bits > 3 else (1 << bits) - 1
-
-
-def _line(axis: Axis, feature: Feature, unit: float, middle: float) -> tuple[int, int, int]:
-    """The gain, shift and bias that put the axis' centre at the coordinate `middle`."""
-    slope, centre = axis.gain / unit * (1 << FRACTION_BITS), axis.centre
-    if axis.scale == Scale.LINEAR:
-        slope = math.ldexp(slope, feature.exponent - MANTISSA_BITS)
-        centre = math.ldexp(centre - feature.offset, MANTISSA_BITS - feature.exponent)
-    # Only a range that is narrower than one code needs more.
-    slope = min(slope, _MOST_BIAS / max(abs(centre), 1))
-    shift = GAIN_BITS + PRODUCT_LIFT - math.frexp(slope)[1]
-    shift = min(max(shift, 0), (1 << SCALE_SHIFT_BITS) - 1)
-    gain = min(round(math.ldexp(slope, shift - PRODUCT_LIFT)), (1 << GAIN_BITS) - 1)
-    at_centre = centre * math.ldexp(gain, PRODUCT_LIFT - shift)
-    return gain, shift, round((middle + 1 / 2) * (1 << FRACTION_BITS) - at_centre)
 
 
 def roomy(knn: IntegerKnn) -> IntegerKnn:

@@ -9,24 +9,17 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from yett_models.codes import MANTISSA_BITS, MISSING, ZERO, Codes
-from yett_models.errors import DataError
-from yett_models.knn.integer import (
-    FRACTION_BITS,
-    INDEX_BITS,
-    MAX_SHIFT,
-    PRODUCT_LIFT,
-    Coordinates,
-    IntegerKnn,
-    Integers,
-    Scale,
-    Scaling,
-)
+from yett_models.codes import Codes
+from yett_models.knn.integer import INDEX_BITS, MAX_SHIFT, IntegerKnn
 from yett_models.knn.neighbours import Neighbours
+from yett_models.scaling.integer import (
+    Coordinates,
+    Integers,
+)
+from yett_models.scaling.reference import coordinates
 from yett_models.threads import map_rows
 from yett_models.verdicts import SCORE_BITS, Verdicts
 
-_LINEAR, _MATCH = Scale.LINEAR.value, Scale.MATCH.value
 SQUARES_PER_THREAD = 1 << 22
 # Each step runs over a block of references, so that it vectorises and stays in the cache.
 _BLOCK = 256
@@ -40,14 +33,6 @@ def judge(knn: IntegerKnn, records: Codes) -> Verdicts:
     score = np.minimum(distance[:, 0], (1 << SCORE_BITS - 1) - 1).astype(np.int32)
     details = Neighbours(votes, index, classes, distance).details()
     return Verdicts.of(score, knn.attacks[winner], winner.astype(np.uint8), details)
-
-
-def coordinates(scaling: Scaling, bits: int, records: Codes) -> Coordinates:
-    """The point of each record."""
-    if records.ndim != 2 or records.shape[1] <= scaling.column.max():
-        raise DataError(f"records need at least {scaling.column.max() + 1} codes each")
-    fields = np.column_stack(list(vars(scaling).values())).astype(np.int64)
-    return _coordinates(fields, (1 << bits) - 1, np.ascontiguousarray(records, np.uint16))
 
 
 def nearest(
@@ -79,26 +64,6 @@ def vote(classes: NDArray[np.uint32]) -> tuple[NDArray[np.uint32], NDArray[np.ui
             if count > votes[row]:
                 winner[row], votes[row] = candidate, count
     return winner, votes
-
-
-@njit(cache=True, nogil=True)
-def _coordinates(fields: NDArray[np.int64], top: int, records: Codes) -> Coordinates:
-    points = np.empty((len(records), len(fields)), np.uint16)
-    for row in range(len(records)):
-        for dimension in range(len(fields)):
-            column, scale, category, gain, shift, bias, missing = fields[dimension]
-            code = np.int64(records[row, column]).item()
-            magnitude, negative = abs(code - ZERO), code < ZERO
-            if scale == _MATCH:
-                magnitude, negative = 1 if code == category else 0, False
-            elif scale == _LINEAR:
-                exponent = max((magnitude >> MANTISSA_BITS) - 1, 0)
-                magnitude -= exponent << MANTISSA_BITS
-                shift = max(shift - exponent, 0)
-            term = magnitude * gain << PRODUCT_LIFT >> min(shift, 63)
-            placed = (bias - term if negative else bias + term) >> FRACTION_BITS
-            points[row, dimension] = missing if code == MISSING else min(max(placed, 0), top)
-    return points
 
 
 @njit(cache=True, nogil=True)

@@ -4,12 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from yett_models.codes import ZERO
-from yett_models.knn.floating import Axis
-from yett_models.knn.integer import Scale
 from yett_models.knn.parameters import knn_parameters
 from yett_models.model import Model
-from yett_models.schema import Feature
 
 
 def describe(model: Model) -> dict[str, Any]:
@@ -28,7 +24,7 @@ def describe(model: Model) -> dict[str, Any]:
         "farthest": float(parameters.margin(np.array((1 << knn.widths.sum) - 1))),
         "references_by_class": dict(zip(model.classes, counts, strict=True)),
         "dimensions": [
-            _dimension(axis, model.schema.features[axis.column]) | {"steps": spanned}
+            axis.describe(model.schema.features[axis.column]) | {"steps": spanned}
             for axis, spanned in zip(parameters.space.axes, steps, strict=True)
         ],
     }
@@ -42,12 +38,3 @@ def list_references(model: Model) -> list[dict[str, Any]]:
         {"reference": index, "class": model.classes[number], "row": row + 1}
         for index, (number, row) in enumerate(pairs)
     ]
-
-
-def _dimension(axis: Axis, feature: Feature) -> dict[str, Any]:
-    low = high = None
-    if axis.scale != Scale.MATCH:
-        ends = axis.centre + np.array([-1, 1]) * axis.width / (axis.gain or 1) / 2
-        low, high = (ends if axis.scale == Scale.LINEAR else feature.value(ends + ZERO)).tolist()
-    scale = Scale(axis.scale).name.lower()
-    return {"name": axis.name(feature), "scale": scale, "low": low, "high": high}

@@ -9,11 +9,11 @@ from typing import Any
 from yett_models.assessment import assess, class_figures, held_back
 from yett_models.dataset import Dataset
 from yett_models.knn.assessment import classes_by_all_rows
-from yett_models.knn.dimensions import fit_space
 from yett_models.knn.fitting import check_sizes, fit_references
-from yett_models.knn.floating import Axis, Space
 from yett_models.knn.options import DEFAULT_WIDTHS, KnnOptions
 from yett_models.model import Model
+from yett_models.scaling.choosing import fit_space
+from yett_models.scaling.space import Axis, Space
 from yett_models.schema import Schema
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def train_knn(
     """
     advance = progress or (lambda _: None)
     check_sizes(len(dataset), len(dataset.classes), options.neighbours)
-    space, left_out = fit_space(dataset, options)
+    space, left_out = _space(dataset, options)
     parameters = fit_references(dataset, space, options)
     provenance = {
         "method": "trained",
@@ -53,7 +53,7 @@ def trainer_for(dataset: Dataset) -> Callable[[KnnOptions], Model]:
 
     Most of a small fit is the scaling, which models that differ in K or widths then share.
     """
-    space_for = cache(lambda options: fit_space(dataset, options)[0])
+    space_for = cache(lambda options: _space(dataset, options)[0])
 
     def train(options: KnnOptions) -> Model:
         space = space_for(replace(options, neighbours=1, widths=DEFAULT_WIDTHS, shift=None))
@@ -69,7 +69,7 @@ def _trial(dataset: Dataset, options: KnnOptions) -> dict[str, Any]:
     if not held.any() or (~held).sum() < options.neighbours:
         return {}
     fitted = dataset.take(~held)
-    space, asked = fit_space(fitted, options)[0], dataset.take(held)
+    space, asked = _space(fitted, options)[0], dataset.take(held)
     parameters = fit_references(fitted, space, options)
     report = assess(parameters, asked)
     if len(parameters.rows) < len(fitted):
@@ -98,3 +98,7 @@ def _features(schema: Schema, space: Space, left_out: list[Axis]) -> dict[str, l
             axis.name(schema.features[axis.column]) for axis in left_out if axis.column in read
         ],
     }
+
+
+def _space(dataset: Dataset, options: KnnOptions) -> tuple[Space, list[Axis]]:
+    return fit_space(dataset, options.scaling, options.dimensions, options.seed)

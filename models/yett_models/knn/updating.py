@@ -13,13 +13,14 @@ from yett_models.data.spelling import category_key, name_list
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.knn.fitting import check_sizes, hold
-from yett_models.knn.integer import Coordinates, IntegerKnn
+from yett_models.knn.integer import IntegerKnn
 from yett_models.knn.options import KnnOptions
 from yett_models.knn.parameters import knn_parameters
 from yett_models.knn.prototypes import choose_prototypes
-from yett_models.knn.reference import coordinates
 from yett_models.model import Model
 from yett_models.rows import Rows
+from yett_models.scaling.integer import Coordinates
+from yett_models.scaling.reference import coordinates
 
 log = logging.getLogger(__name__)
 

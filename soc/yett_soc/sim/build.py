@@ -24,7 +24,14 @@ _SOURCES = {
     "yett_soc": ("*.py", "*.[ch]"),
     "yett_gateware": ("*.py",),
     "yett_firmware": ("*.[chS]", "*.ld"),
-    "yett_models": ("codes.py", "verdicts.py", "integer.py", "wiring.py", "mirroring.py"),
+    "yett_models": (
+        "codes.py",
+        "verdicts.py",
+        "integer.py",
+        "wiring.py",
+        "mirroring.py",
+        "instructions.py",
+    ),
 }
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ import pytest
 from tests.support.judging import assert_judged_by, assert_judges_as, changed, records_for
 from yett_models.errors import ModelError
 from yett_models.knn.neighbours import Neighbours
-from yett_models.knn.reference import coordinates
+from yett_models.scaling.reference import coordinates
 
 pytestmark = pytest.mark.parametrize("engine", ["knn"])
 

@@ -4,8 +4,8 @@ import pytest
 from yett_models.data import dataset_from_frame, read_dataset
 from yett_models.knn import assessment
 from yett_models.knn.options import KnnOptions
-from yett_models.knn.reference import coordinates
 from yett_models.knn.training import train_knn
+from yett_models.scaling.reference import coordinates
 
 
 def board(rows, seed):

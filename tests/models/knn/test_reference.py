@@ -10,9 +10,10 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from tests.support.random_models import random_knn, random_records
 from yett_models.codes import MISSING, ZERO, expand
-from yett_models.knn.integer import Scale
 from yett_models.knn.neighbours import Neighbours
-from yett_models.knn.reference import coordinates, nearest, vote
+from yett_models.knn.reference import nearest, vote
+from yett_models.scaling.integer import Scale
+from yett_models.scaling.reference import coordinates
 
 WIDTHS = st.tuples(st.integers(1, 16), st.integers(1, 32), st.integers(1, 32))
 

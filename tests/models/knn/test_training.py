@@ -12,11 +12,12 @@ from benchmarks.knn_accuracy import UCI, uci_figures
 from yett_models.data import dataset_from_frame, read_dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.knn.neighbours import Neighbours
-from yett_models.knn.options import SCALING_RULES, KnnOptions, parse_widths
-from yett_models.knn.reference import coordinates
+from yett_models.knn.options import KnnOptions, parse_widths
 from yett_models.knn.structure import describe
 from yett_models.knn.training import train_knn
 from yett_models.model_file import load_model, save_model
+from yett_models.scaling.reference import coordinates
+from yett_models.scaling.rules import SCALING_RULES
 
 CELLS = st.sampled_from([0, 1, -3.5, 1e-200, 1e9, 1e9 + 1, 1e300, -1e300, np.inf, -np.inf, np.nan])
 

@@ -10,9 +10,10 @@ from yett.cli.parser import Parser
 from yett.cli.text import Result, table
 from yett_models.errors import ModelError
 from yett_models.knn.integer import Widths
-from yett_models.knn.options import SCALING_RULES, KnnOptions, parse_widths
+from yett_models.knn.options import KnnOptions, parse_widths
 from yett_models.knn.structure import describe
 from yett_models.model import Model
+from yett_models.scaling.rules import SCALING_RULES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,10 +12,10 @@ from yett_models.codes import (
     ZERO,
     Floats,
 )
-from yett_models.knn.floating import Axis
-from yett_models.knn.integer import MAX_DIMENSIONS, Scale
-from yett_models.knn.options import ScalingRule
 from yett_models.rows import entropy
+from yett_models.scaling.integer import Scale
+from yett_models.scaling.rules import ScalingRule
+from yett_models.scaling.space import Axis
 from yett_models.schema import Feature
 
 # Two categories differ in two dimensions, and so lie as far apart as the ends of a number's range.
@@ -27,6 +27,7 @@ _LOW_MEAN = 1 / 3
 # So is any column that a logarithmic scale spreads over this many times as many bins.
 _BETTER_SPREAD = 2
 _BINS = 32
+_MOST_CATEGORIES = 256
 # A range ends this many times its middle 90% beyond that, so that a wild value cannot squeeze it.
 _FENCE = 2
 # A narrower range would have a gain that no float holds.
@@ -44,7 +45,7 @@ def column_axes(column: int, feature: Feature, values: Floats, rule: ScalingRule
         return [_match(column, code, _CONSTANT_STEP if len(present) == len(values) else 1)]
     if feature.categorical:
         codes, counts = np.unique(present[present >= FIRST_CATEGORY], return_counts=True)
-        commonest = codes[np.argsort(-counts, kind="stable")[:MAX_DIMENSIONS]]
+        commonest = codes[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]]
         return [_match(column, int(code), _CATEGORY_STEP) for code in np.sort(commonest)]
     gaps = [_match(column, MISSING, _CATEGORY_STEP)] * (len(present) < len(values))
     return [_number(column, feature, present, rule), *gaps]

@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from yett_models.codes import Floats
 from yett_models.dataset import Dataset
-from yett_models.knn.axes import column_axes
-from yett_models.knn.floating import FILLED, Axis, Space
-from yett_models.knn.options import KnnOptions
 from yett_models.rows import Copies, entropy, ranks_within
+from yett_models.scaling.axes import column_axes
+from yett_models.scaling.rules import ScalingRule
+from yett_models.scaling.space import FILLED, Axis, Space
 
 _SAMPLE_ROWS = 8192
 _BINS = 16
@@ -17,16 +17,18 @@ _SHORTLIST = 4
 _ECHO = 0.02
 
 
-def fit_space(dataset: Dataset, options: KnnOptions) -> tuple[Space, list[Axis]]:
+def fit_space(
+    dataset: Dataset, rule: ScalingRule, most: int, seed: int
+) -> tuple[Space, list[Axis]]:
     """The space, and the dimensions that found no room in it."""
     axes = [
         axis
         for column, feature in enumerate(dataset.schema.features)
-        for axis in column_axes(column, feature, dataset.values[:, column], options.scaling)
+        for axis in column_axes(column, feature, dataset.values[:, column], rule)
     ]
-    if len(axes) <= options.dimensions:
+    if len(axes) <= most:
         return Space.of(axes), []
-    chosen = _most_telling(axes, _sample(dataset, options.seed), options.dimensions)
+    chosen = _most_telling(axes, _sample(dataset, seed), most)
     left_out = [axis for number, axis in enumerate(axes) if number not in chosen]
     return Space.of([axes[number] for number in sorted(chosen)]), left_out
 

@@ -1,12 +1,17 @@
 """From a record's codes to a point's coordinates."""
 
-from migen import C, Cat, Mux, Signal
+from collections.abc import Callable
+from functools import partial
 
-from yett_gateware.knn.store import Store
-from yett_gateware.pipeline import Pipelined, signed
-from yett_gateware.records import Turn
+from litex.soc.interconnect import stream
+from migen import C, Cat, Mux, Record, Signal
+
+from yett_gateware.blocks import Block
+from yett_gateware.pipeline import Pipelined, Value, signed
+from yett_gateware.records import RecordBuffer, Turn
+from yett_gateware.store import Store
 from yett_models.codes import CODE_BITS, MANTISSA_BITS, MISSING, ZERO
-from yett_models.knn.integer import (
+from yett_models.scaling.integer import (
     BIAS_BITS,
     FRACTION_BITS,
     GAIN_BITS,
@@ -21,17 +26,16 @@ _FINE_SHIFT_BITS = 3
 
 
 class Scaler(Pipelined):
-    """`coordinate` is that of the `code` at `stage`, as `reference.coordinates` gives it.
+    """`coordinate` is that of `code`, as `yett_models.scaling.reference` gives it. `row` is the
+    code's dimension, and `most`, the largest coordinate, is wanted `MOST_STAGE` cycles later.
 
     A code is a small float, so its mantissa is multiplied first and its exponent only shifts.
     """
 
+    MOST_STAGE = 7
     latency = 10
 
-    def __init__(self, code: Signal, store: Store, scaler: int, turn: Turn, stage: int) -> None:
-        block = store.layout.dimensions
-        row = store.row(block, scaler, turn.bank[stage - 2], turn.fold[stage - 2])
-
+    def __init__(self, code: Signal, row: Record, most: Value) -> None:
         below = self.wire(~code[-1], 1, "below")
         size = self.register(Mux(below, ZERO - code, code), _MAGNITUDE_BITS, "size")
         matches = self.register(code == row.category, 1, "matches")
@@ -59,7 +63,7 @@ class Scaler(Pipelined):
         bias = self.delay(self.wire(row.bias, signed(BIAS_BITS)), 7)
         placed = self.register(bias + signed_term, shape, "placed")
 
-        most = self.register(store.setting("most_coordinate", turn.bank[stage + 7]), name="most")
+        most = self.register(most, name="most")
         low, high = placed[FRACTION_BITS:][: len(most)], placed[FRACTION_BITS + len(most) : -1]
         over = self.register((high != 0) | (low & ~most != 0), 1, "over")
         under, low, most = map(self.register, (placed[-1], low, most))
@@ -68,3 +72,38 @@ class Scaler(Pipelined):
         self.coordinate = self.register(
             Mux(missing, self.delay(row.missing, 9), clamped), len(most), "coordinate"
         )
+
+
+class Scalers(Pipelined):
+    """Takes records from `sink`. At stage `latency` of each of a record's turns, `coordinates` has
+    one from each unit of `block`. `most` gives a bank's largest coordinate."""
+
+    latency = RecordBuffer.latency + Scaler.latency
+
+    def __init__(
+        self,
+        sink: stream.Endpoint,
+        features: int,
+        store: Store,
+        block: Block,
+        most: Callable[[Value], Value],
+    ) -> None:
+        self.turn = turn = Turn(block.places)
+        last_fold = partial(store.setting, "last_fold")
+        self.records = records = RecordBuffer(sink, features, turn, last_fold)
+
+        def address(stage: int) -> tuple[Value, Value]:
+            return turn.bank[stage], turn.fold[stage]
+
+        early, bits = address(records.COLUMN_STAGE - 1), records.counter.column_bits
+        columns = [
+            self.wire(store.field(block, unit, "column", *early), bits)
+            for unit in range(block.units)
+        ]
+        limit = most(turn.bank[records.latency + Scaler.MOST_STAGE])
+        scalers = [
+            Scaler(code, store.row(block, unit, *address(records.latency - 2)), limit)
+            for unit, code in enumerate(records.read(columns))
+        ]
+        self.submodules += scalers
+        self.coordinates = [each.coordinate for each in scalers]

@@ -1,0 +1,94 @@
+"""The parameters and number formats of an integer net."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yett_models.checks import require_integers
+from yett_models.errors import ModelError
+from yett_models.neural.instructions import INSTRUCTION_BITS, MAX_INSTRUCTIONS, REGISTER_BITS
+from yett_models.neural.layers import Pool, Weighted, check_chain
+from yett_models.scaling.integer import Scaling
+from yett_models.verdicts import MAX_VERDICT_CLASSES
+
+ACTIVATION_BITS = 16
+WEIGHT_BITS = 8
+SHIFT_BITS = 5
+FAN_IN_BITS = 14
+BIAS_BITS = 36
+# The most products, each at its greatest, and a bias: so no sum can overflow.
+SUM_BITS = ACTIVATION_BITS + WEIGHT_BITS + FAN_IN_BITS
+
+LEAST_ACTIVATION = -(1 << ACTIVATION_BITS - 1)
+MOST_ACTIVATION = -LEAST_ACTIVATION - 1
+MAX_WEIGHT = (1 << WEIGHT_BITS - 1) - 1
+MAX_BIAS = (1 << BIAS_BITS - 1) - 1
+MAX_SHIFT = (1 << SHIFT_BITS) - 1
+MAX_FAN_IN = 1 << FAN_IN_BITS
+MAX_INPUTS = 4096
+MAX_LAYERS = 64
+MAX_ACTIVATIONS = (1 << REGISTER_BITS) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerLayer(Weighted):
+    """An output is its channel's sum, shifted right by that channel's `shift`, and clamped to an
+    activation's range. With `relu`, that range starts at zero."""
+
+    shift: NDArray[np.uint8]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.window.fan_in > MAX_FAN_IN:
+            raise ModelError(
+                f"a neuron has at most {MAX_FAN_IN:,} inputs, not {self.window.fan_in:,}"
+            )
+        require_integers("the weights", self.weights, self.weights.shape, -MAX_WEIGHT, MAX_WEIGHT)
+        require_integers("the biases", self.bias, (self.channels,), -MAX_BIAS, MAX_BIAS)
+        require_integers("the shifts", self.shift, (self.channels,), 0, MAX_SHIFT)
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerNet:
+    """An input is a 16-bit coordinate of `scaling`, less half its range. The `program` runs the
+    layers, over a memory of `activations` that starts with the inputs."""
+
+    scaling: Scaling
+    layers: tuple[IntegerLayer | Pool, ...]
+    program: NDArray[np.uint32]
+
+    @property
+    def inputs(self) -> int:
+        return len(self.scaling)
+
+    @property
+    def outputs(self) -> int:
+        return self.layers[-1].outputs
+
+    @cached_property
+    def activations(self) -> int:
+        """Every layer's outputs have room, so that a later step can look back at them."""
+        return self.inputs + sum(layer.outputs for layer in self.layers)
+
+    def __post_init__(self) -> None:
+        check_size("layers", len(self.layers), MAX_LAYERS)
+        check_size("inputs", self.inputs, MAX_INPUTS)
+        self.scaling.check(ACTIVATION_BITS)
+        check_chain(self.inputs, self.layers)
+        check_size("outputs", self.outputs, MAX_VERDICT_CLASSES)
+        check_size("activations", self.activations, MAX_ACTIVATIONS)
+        check_size("instructions", self.program.size, MAX_INSTRUCTIONS)
+        most = (1 << INSTRUCTION_BITS) - 1
+        require_integers("the program", self.program, (self.program.size,), 0, most)
+
+
+def check_size(what: str, count: int, most: int) -> None:
+    if not 1 <= count <= most:
+        raise ModelError(f"a net has 1 to {most:,} {what}, not {count:,}")
+
+
+def detail_words(outputs: int) -> int:
+    """One that tells whether an activation was clamped, and then the outputs, two to a word."""
+    return 1 + -(-outputs // 2)

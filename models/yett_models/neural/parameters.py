@@ -1,0 +1,115 @@
+"""The neural engine's part of a model, and its form in the model file."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yett_models.codes import Codes, Floats
+from yett_models.errors import ModelError
+from yett_models.model import Model, OneChoice, Tensors
+from yett_models.neural.floating import FloatLayer, FloatNet
+from yett_models.neural.instructions import assemble
+from yett_models.neural.integer import IntegerLayer, IntegerNet, detail_words
+from yett_models.neural.layers import Pool
+from yett_models.neural.program import check_program
+from yett_models.neural.window import Window
+from yett_models.scaling.space import pack_scaling, unpack_scaling
+from yett_models.schema import Schema
+from yett_models.verdicts import Verdicts
+
+_FLOAT = ("weights", "bias")
+_INTEGER = (*_FLOAT, "shift")
+
+
+@dataclass(frozen=True, eq=False)
+class NeuralParameters(OneChoice):
+    """`unit` is what one step of an integer output is worth in the float net."""
+
+    floating: FloatNet
+    integer: IntegerNet
+    unit: float
+    attacks: NDArray[np.bool_]
+
+    engine: ClassVar[str] = "neural"
+
+    def __post_init__(self) -> None:
+        if not 0 < self.unit < np.inf:
+            raise ModelError("a net's unit must be a positive number")
+        if self.attacks.dtype != np.bool_ or self.attacks.shape != (self.integer.outputs,):
+            raise ModelError("a net needs one attack flag for each output")
+        check_program(self.integer)
+
+    def with_program(self, text: str) -> Self:
+        """The same layers, run by a program in assembly."""
+        return replace(self, integer=replace(self.integer, program=assemble(text)))
+
+    @property
+    def detail_words(self) -> int:
+        return detail_words(self.integer.outputs)
+
+    def judge(self, records: Codes) -> Verdicts:
+        # Numba is slow to import, and a run on a device never needs it.
+        from yett_models.neural.reference import judge
+
+        return judge(self.integer, self.attacks, records)
+
+    def float_classes(self, schema: Schema, values: Floats) -> NDArray[np.uint8]:
+        logits = self.floating.outputs(self.floating.inputs(schema, values))
+        return logits.argmax(axis=1).astype(np.uint8)
+
+    def margin(self, score: NDArray[Any]) -> Floats:
+        return score * self.unit
+
+    def outputs(self, verdicts: Verdicts) -> NDArray[np.int16]:
+        """A column for each class."""
+        return np.ascontiguousarray(verdicts.details[:, 1:]).view("<i2")[:, : self.integer.outputs]
+
+    def explain(self, verdicts: Verdicts, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
+        logits = self.margin(self.outputs(verdicts))
+        columns = {f"score_{name}": logits[:, number] for number, name in enumerate(classes)}
+        return {"clamped": verdicts.details[:, 0], **columns}
+
+    def check(self, schema: Schema) -> None:
+        if self.integer.scaling.column.max() >= len(schema):
+            raise ModelError("an input reads a column that the schema lacks")
+
+    def pack(self) -> tuple[dict[str, Any], Tensors]:
+        tensors = pack_scaling(self.floating.space, self.integer.scaling)
+        layers = []
+        pairs = zip(self.floating.layers, self.integer.layers, strict=True)
+        for number, (floating, integer) in enumerate(pairs):
+            layers.append({"window": asdict(integer.window), "pool": isinstance(integer, Pool)})
+            if isinstance(floating, FloatLayer) and isinstance(integer, IntegerLayer):
+                layers[-1]["relu"] = bool(integer.relu)
+                tensors |= {f"{number}.float.{n}": getattr(floating, n) for n in _FLOAT}
+                tensors |= {f"{number}.integer.{n}": getattr(integer, n) for n in _INTEGER}
+        settings = {"layers": layers, "limit": self.floating.limit, "unit": float(self.unit)}
+        return settings, tensors | {"program": self.integer.program, "attacks": self.attacks}
+
+    @classmethod
+    def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self:
+        def layers(kind: Any, part: str, names: Sequence[str]) -> tuple[Any, ...]:
+            return tuple(
+                Pool(Window.from_json(layer["window"]))
+                if layer["pool"]
+                else kind(
+                    Window.from_json(layer["window"]),
+                    relu=layer["relu"],
+                    **{name: tensors[f"{number}.{part}.{name}"] for name in names},
+                )
+                for number, layer in enumerate(settings["layers"])
+            )
+
+        space, scaling = unpack_scaling(tensors)
+        integer = IntegerNet(scaling, layers(IntegerLayer, "integer", _INTEGER), tensors["program"])
+        floating = FloatNet(space, layers(FloatLayer, "float", _FLOAT), settings["limit"])
+        return cls(floating, integer, float(settings["unit"]), tensors["attacks"])
+
+
+def neural_parameters(model: Model) -> NeuralParameters:
+    if not isinstance(model.parameters, NeuralParameters):
+        raise ModelError(f"this is a {model.engine} model, and a neural net is needed")
+    return model.parameters
