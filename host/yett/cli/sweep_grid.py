@@ -5,7 +5,7 @@ from argparse import Action, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any
 
-from yett.cli.engines import engine
+from yett.cli.engines import trainer_command
 from yett.cli.parser import Parser
 from yett.sweeps.grid import spelt, variables
 from yett_models.trainers import TRAINERS
@@ -18,7 +18,7 @@ _RANGE = re.compile(r"(\d{1,9})(?:-|\.\.)(\d{1,9})")
 
 def add_grid(parser: Parser, name: str) -> None:
     trainer, training = TRAINERS[name], Parser(add_help=False)
-    engine(name).add_options(training)
+    trainer_command(name).add_options(training)
     defaults = trainer.options_type()
     group = parser.add_argument_group(
         "the grid", "Each option takes a list, such as 1,3,5 or 1-15, and may be repeated."

@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 import yett
-from yett.cli.engines import engine
+from yett.cli.engines import engine, trainer_command
 from yett.cli.engines.forest import exemplar_lines
 from yett.cli.parser import Parser, add_command, add_labels, runs
 from yett.cli.text import Report, Result, cell, percent, table
@@ -24,7 +24,7 @@ _PARTS_SHOWN = 8
 
 def configure(parser: Parser) -> None:
     engines = parser.add_subparsers(title="engines", metavar="ENGINE", dest="engine", required=True)
-    parser.epilog = "example:\n  " + engine(next(iter(TRAINERS))).TRAIN_EXAMPLE
+    parser.epilog = "example:\n  " + trainer_command(next(iter(TRAINERS))).TRAIN_EXAMPLE
     for name, entry in TRAINERS.items():
         command = add_command(engines, name, f"train {entry.summary}")
         command.add_argument("data", metavar="DATA", nargs="+", help="tables with a label column")
@@ -33,7 +33,7 @@ def configure(parser: Parser) -> None:
         )
         add_labels(command)
         add_training(command, name)
-        runs(command, run, engine(name).TRAIN_EXAMPLE)
+        runs(command, run, trainer_command(name).TRAIN_EXAMPLE)
 
 
 def run(arguments: Namespace, report: Report) -> None:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 import yett
-from yett.cli.engines import engine
+from yett.cli.engines import trainer_command
 from yett.cli.parser import Parser, UsageError
 from yett.cli.terminal import progress
 from yett.cli.text import print_message
@@ -34,12 +34,12 @@ def add_training(parser: Parser, name: str) -> None:
         default=0,
         help="the same seed gives the same model (default: %(default)s)",
     )
-    engine(name).add_options(parser)
+    trainer_command(name).add_options(parser)
 
 
 def training_options(name: str, arguments: Namespace) -> Any:
     try:
-        return engine(name).options(arguments)
+        return trainer_command(name).options(arguments)
     except ModelError as error:
         raise UsageError(str(error)) from error
 

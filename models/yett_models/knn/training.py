@@ -12,9 +12,8 @@ from yett_models.knn.assessment import classes_by_all_rows
 from yett_models.knn.fitting import check_sizes, fit_references
 from yett_models.knn.options import DEFAULT_WIDTHS, KnnOptions
 from yett_models.model import Model
-from yett_models.scaling.choosing import fit_space
+from yett_models.scaling.choosing import fit_space, selection
 from yett_models.scaling.space import Axis, Space
-from yett_models.schema import Schema
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ def train_knn(
         "method": "trained",
         "options": asdict(options),
         "rows": len(dataset),
-        "features": _features(dataset.schema, space, left_out),
+        "features": selection(dataset.schema, space, left_out),
     }
     if options.validation:
         advance(1 - _TRIAL_SHARE)
@@ -87,17 +86,6 @@ def _trial(dataset: Dataset, options: KnnOptions) -> dict[str, Any]:
                 *(options.references, 100 * better, options.neighbours, 100 * right),
             )
     return report
-
-
-def _features(schema: Schema, space: Space, left_out: list[Axis]) -> dict[str, list[str]]:
-    read = set(space.column.tolist())
-    return {
-        "selected": [name for column, name in enumerate(schema.names) if column in read],
-        "left_out": [name for column, name in enumerate(schema.names) if column not in read],
-        "dimensions_left_out": [
-            axis.name(schema.features[axis.column]) for axis in left_out if axis.column in read
-        ],
-    }
 
 
 def _space(dataset: Dataset, options: KnnOptions) -> tuple[Space, list[Axis]]:

@@ -1,5 +1,7 @@
 """Choosing the dimensions, where the columns give more than a model may hold."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,7 @@ from yett_models.rows import Copies, entropy, ranks_within
 from yett_models.scaling.axes import column_axes
 from yett_models.scaling.rules import ScalingRule
 from yett_models.scaling.space import FILLED, Axis, Space
+from yett_models.schema import Schema
 
 _SAMPLE_ROWS = 8192
 _BINS = 16
@@ -31,6 +34,18 @@ def fit_space(
     chosen = _most_telling(axes, _sample(dataset, seed), most)
     left_out = [axis for number, axis in enumerate(axes) if number not in chosen]
     return Space.of([axes[number] for number in sorted(chosen)]), left_out
+
+
+def selection(schema: Schema, space: Space, left_out: Sequence[Axis] = ()) -> dict[str, list[str]]:
+    """The provenance's account of which columns and dimensions a model reads."""
+    read = set(space.column.tolist())
+    return {
+        "selected": [name for column, name in enumerate(schema.names) if column in read],
+        "left_out": [name for column, name in enumerate(schema.names) if column not in read],
+        "dimensions_left_out": [
+            axis.name(schema.features[axis.column]) for axis in left_out if axis.column in read
+        ],
+    }
 
 
 def _sample(dataset: Dataset, seed: int) -> Dataset:

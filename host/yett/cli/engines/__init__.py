@@ -1,4 +1,5 @@
-"""What the commands need from each engine. A new engine adds a module of its name here."""
+"""What the commands need from each trainer and each engine. A new one adds a module of its name
+here, and one module serves a trainer and an engine that share a name."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -14,15 +15,17 @@ if TYPE_CHECKING:
     from yett_models.model import Model
 
 
-class Engine(Protocol):
+class TrainerCommand(Protocol):
     TRAIN_EXAMPLE: str
 
     def add_options(self, parser: Parser) -> None:
-        """Add the engine's own options of `yett train`."""
+        """Add the trainer's own options of `yett train`."""
 
     def options(self, arguments: Namespace) -> Any:
         """The trainer's options. It checks them and the tools, before any data is read."""
 
+
+class Engine(Protocol):
     def describe(self, model: "Model") -> Result:
         """The model's structure."""
 
@@ -46,6 +49,10 @@ def add_numbers(
             default=default,
             help=text if default is None else f"{text} (default: {default})",
         )
+
+
+def trainer_command(name: str) -> TrainerCommand:
+    return cast(TrainerCommand, import_module(f"{__name__}.{name}"))
 
 
 def engine(name: str) -> Engine:
