@@ -13,6 +13,7 @@ ENGINES = {
     "knn": "yett_models.knn.parameters:KnnParameters",
     "forest": "yett_models.forest.parameters:ForestParameters",
     "neural": "yett_models.neural.parameters:NeuralParameters",
+    "hybrid": "yett_models.hybrid.parameters:HybridParameters",
 }
 
 
