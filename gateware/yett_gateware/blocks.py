@@ -25,6 +25,11 @@ def filled(array: NDArray[np.integer], *multiples: int) -> NDArray[np.integer]:
     return np.pad(array, [(0, -size % n) for size, n in zip(array.shape, multiples, strict=True)])
 
 
+def upright(values: ArrayLike) -> NDArray[np.integer]:
+    """As a field of a block with one unit."""
+    return np.reshape(values, (-1, 1))
+
+
 @dataclass(frozen=True)
 class Block:
     """`places` rows in each of `units`. `fields` has each one's bits, from the lowest."""

@@ -8,6 +8,12 @@ def check_ranges(capacity: object, *ranges: tuple[str, int, int]) -> None:
             raise ValueError(f"{name} must lie between {low} and {high}")
 
 
+def check_powers_of_two(capacity: object, *names: str) -> None:
+    for name in names:
+        if getattr(capacity, name).bit_count() != 1:
+            raise ValueError(f"{name} must be a power of two")
+
+
 def first_exceeded(*limits: tuple[str, int, int, str]) -> str | None:
     """Each limit is what is counted, how many a model needs and a core holds, and what to train
     with instead."""

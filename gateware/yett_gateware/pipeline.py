@@ -78,13 +78,16 @@ class Pipelined(LiteXModule):
 
 
 class DelayLine(LiteXModule):
-    """One value at every stage of a pipeline. It grows as later stages are asked for."""
+    """One value at every stage of a pipeline, from its own `stage` on. It grows as later stages
+    are asked for."""
 
-    def __init__(self, value: Value, *, reset: bool = False) -> None:
+    def __init__(self, value: Value, *, reset: bool = False, stage: int = 0) -> None:
         self._taps = [value]
-        self._reset = reset
+        self._reset, self._stage = reset, stage
 
     def __getitem__(self, stage: int) -> Value:
+        stage -= self._stage
+        assert stage >= 0, "the value is not known that early"
         while len(self._taps) <= stage:
             tap = Signal(value_bits_sign(self._taps[0]), reset_less=not self._reset)
             self.sync += tap.eq(self._taps[-1])

@@ -75,7 +75,7 @@ extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
     // It runs on after the last verdict, so that one too many would show.
     for (uint32_t cycle = 0;; cycle++, waited++) {
         bool done = beat == beat_count && word == word_count && verdict == verdict_count;
-        if (waited > (done ? 300u : 20000u)) return done ? refused : -1;
+        if (waited > (done ? 300u : 200000u)) return done ? refused : -1;
         if (!core.s_axis_tvalid && beat < beat_count && beats[beat].after_writes <= word &&
             !stalls(sink_stall)) {
             offer_beat(beat);

@@ -3,11 +3,13 @@
 from migen import C, Cat, If, Signal
 
 from yett_gateware.core import Core
+from yett_gateware.decision import Decision
 from yett_gateware.forest.capacity import ForestCapacity
-from yett_gateware.forest.decision import Collector, Decision
+from yett_gateware.forest.collector import Collector
 from yett_gateware.forest.layout import Layout
 from yett_gateware.forest.sums import Drain, Sums
 from yett_gateware.forest.walker import Arrival, Walker
+from yett_gateware.image import WORD_BITS
 from yett_gateware.pipeline import AdderTree, Broadcast, DelayLine, OwnReset, Value, signed
 from yett_gateware.records import BeatCounter
 from yett_gateware.store import Store
@@ -64,7 +66,7 @@ class ForestCore(Core):
         row = store.row(layout.classes, 0, bank[gathered - 2], entry)
         self.tree = tree = AdderTree([*totals, self.wire(row.base, signed(SUM_BITS), "base")])
         summed = gathered + tree.latency
-        self.decision = decision = Decision(
+        decision = Decision(
             capacity.classes,
             valid[summed],
             self.delay(collector.final, summed),
@@ -72,13 +74,15 @@ class ForestCore(Core):
             self.wire(tree.total, signed(SUM_BITS), "sum"),
             [self.delay(flag, tree.latency) for flag in (row.known, row.attack)],
         )
+        self.decision = OwnReset()(decision)
+        sums = [self.wire(each, signed(WORD_BITS), "word") for each in decision.scores]
 
         self.comb += [part.reset.eq(resetting) for part in (collector, valid, decision)]
         decided = summed + decision.latency
         self.latency = _SHORTEST_WALK + decided + self.QUEUE_LATENCY
         inside = capacity.slots + _RECORDS_PAST_THEIR_SLOT
         gives = decision.valid & ~resetting
-        self.queue_verdicts(gives, bank[decided], decision.verdict, store.latency, inside)
+        self.queue_verdicts(gives, bank[decided], Cat(decision.first, *sums), store.latency, inside)
 
     def _long_reset(self) -> Signal:
         """It lasts until the units have had theirs, and what they sent before it has passed."""

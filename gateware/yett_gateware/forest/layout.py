@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from yett_gateware.blocks import Block, bits_to_count
+from yett_gateware.blocks import Block, bits_to_count, upright
 from yett_gateware.forest.placement import EMPTY, Piece, divide
 from yett_gateware.image import Segment
 from yett_models.codes import CODE_BITS
@@ -76,7 +76,7 @@ class Layout:
 
 
 def _upright(columns: Columns) -> Columns:
-    return {name: column.reshape(-1, 1) for name, column in columns.items()}
+    return {name: upright(column) for name, column in columns.items()}
 
 
 def _trees(forest: IntegerForest, number: int, pieces: list[Piece]) -> tuple[int, Columns]:

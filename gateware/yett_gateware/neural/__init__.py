@@ -1,0 +1,1 @@
+"""The neural engine: a sequencer, a walker and an array of multipliers."""

@@ -1,0 +1,87 @@
+"""One column of the array: a neuron's products, their sum, and its activation."""
+
+from collections.abc import Sequence
+
+from migen import C, Cat, If, Mux, Signal
+
+from yett_gateware.neural.layout import Layout
+from yett_gateware.neural.walker import Walker
+from yett_gateware.pipeline import AdderTree, DelayLine, Pipelined, Value, signed
+from yett_gateware.store import Store
+from yett_models.neural.integer import (
+    ACTIVATION_BITS,
+    BIAS_BITS,
+    LEAST_ACTIVATION,
+    MOST_ACTIVATION,
+    SUM_BITS,
+    WEIGHT_BITS,
+)
+
+_ACTIVATION = signed(ACTIVATION_BITS)
+_FINE_SHIFT_BITS = 2
+
+
+class Column(Pipelined):
+    """Multiplies the `run` of activations at `stage` by its weights, and adds up a tile's steps.
+    `latency` cycles after the last, it has the `activation`, and whether that was `clamped`.
+
+    `products` has each of the step's partial sums by itself, at `products_stage`.
+    """
+
+    def __init__(
+        self,
+        layout: Layout,
+        store: Store,
+        number: int,
+        steps: Walker,
+        run: Sequence[Value],
+        stage: int,
+    ) -> None:
+        bank, pool = steps.of_job("bank"), steps.of_job("pool")
+        address = self._near(bank, stage - 1), self._near(steps.place, stage - 1)
+        weights = store.row(layout.weights, number, *address).flatten()
+        self.products = [self._multiply(*pair) for pair in zip(run, weights, strict=True)]
+        self.products_stage = stage + 4
+        self.tree = tree = AdderTree(self.products)
+        summed = self.products_stage + tree.latency
+
+        address = self._near(bank, summed - 3), self._near(steps.tile, summed - 3)
+        neuron = store.row(layout.neurons, number, *address)
+        bias = self.register(neuron.bias, signed(BIAS_BITS), "bias")
+        afresh = self.register(self._near(steps.first, summed - 1) | self._near(pool, summed - 1))
+        total = Signal(signed(SUM_BITS), reset_less=True)
+        self.sync += total.eq(self.wire(Mux(afresh, bias, total), signed(SUM_BITS)) + tree.total)
+
+        relu = self._near(steps.of_job("relu"), summed + 4)
+        value, clamped = self._narrow(total, self.delay(neuron.shift, 2), relu)
+        narrowed = summed + 5
+        first, pooling = (self._near(line, narrowed - 1) for line in (steps.first, pool))
+        self.activation = peak = Signal(_ACTIVATION, name="peak", reset_less=True)
+        self.sync += If(self.register(first | ~pooling, 1) | (value > peak), peak.eq(value))
+        self.clamped = self.register(clamped)
+        self.latency = narrowed + 1 - stage
+
+    def _near(self, line: DelayLine, stage: int) -> Signal:
+        """With two cycles to cross the chip to this column."""
+        return self.register(self.copy(line[stage - 2]))
+
+    def _multiply(self, activation: Value, weight: Value) -> Signal:
+        """The registers next to a multiplier go inside it, so each has another beside it."""
+        activation = self.register(self.copy(activation), _ACTIVATION, "activation")
+        weight = self.register(weight, signed(WEIGHT_BITS), "weight")
+        shape = signed(ACTIVATION_BITS + WEIGHT_BITS - 1)  # a weight is never the least
+        return self.register(self.register(activation * weight, shape), name="product")
+
+    def _narrow(self, total: Value, shift: Value, relu: Value) -> tuple[Signal, Signal]:
+        """Four cycles later. `relu` is wanted after three."""
+        coarse = self.wire(Cat(C(0, _FINE_SHIFT_BITS), shift[_FINE_SHIFT_BITS:]))
+        shifted = self.register(total >> coarse, signed(SUM_BITS), "coarse")
+        fine = self.register(shift[:_FINE_SHIFT_BITS])
+        shifted = self.register(shifted >> fine, signed(SUM_BITS), "fine")
+        high = shifted[ACTIVATION_BITS - 1 :]
+        outside = self.register((high != 0) & (high != (1 << len(high)) - 1), 1, "outside")
+        negative, low = self.register(shifted[-1]), self.register(shifted, _ACTIVATION)
+        cut = self.wire(negative & relu, 1, "cut")
+        end = self.wire(Mux(negative, LEAST_ACTIVATION, MOST_ACTIVATION), _ACTIVATION)
+        value = self.register(Mux(cut, 0, Mux(outside, end, low)), _ACTIVATION, "value")
+        return value, self.register(outside & ~cut, 1, "clamped")

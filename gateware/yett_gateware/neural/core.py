@@ -1,0 +1,140 @@
+"""The neural core."""
+
+from migen import Array, C, Cat, If, Mux, Signal, log2_int
+
+from yett_gateware.core import Core, first_word
+from yett_gateware.decision import Decision
+from yett_gateware.image import WORD_BITS
+from yett_gateware.neural.activations import Activations, Thermometer
+from yett_gateware.neural.capacity import NeuralCapacity
+from yett_gateware.neural.column import Column
+from yett_gateware.neural.layout import Layout
+from yett_gateware.neural.sequencer import Sequencer
+from yett_gateware.neural.walker import Walker
+from yett_gateware.pipeline import DelayLine, Value, signed
+from yett_gateware.scaler import Scalers
+from yett_gateware.store import Store
+from yett_models.neural.integer import ACTIVATION_BITS, LEAST_ACTIVATION
+from yett_models.verdicts import FAULT_SCORE, SCORE_BITS
+
+# What the queues and the handshakes between the parts add to an `argmax`.
+_HANDOVER_CYCLES = 11
+
+
+class NeuralCore(Core):
+    """Runs a bank's program on each record: dense and convolutional layers, pools and an arg-max.
+
+    The reference is `yett_models.neural.reference`, and `Core` describes the ports. Outputs past a
+    model's own are zero. A program that faults gives `FAULT_SCORE`, and its code as the class.
+
+    A layer takes `Schedule.cycles` for each record. The records that are waiting run together, a
+    layer at a time, so that one's steps fill the pipeline while another's outputs are on their way.
+    """
+
+    LATENCY_CASE = "in an idle core with one input and no layer; a layer adds its steps and 25"
+
+    def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:
+        super().__init__(beat_bits, words=capacity.verdict_words)
+        self._layout = layout = Layout(capacity)
+        self.store = store = Store(layout.blocks, self.load)
+        self.comb += self.refused.eq(store.refused)
+        self.sequencer = sequencer = Sequencer(layout, store)
+        self.steps = steps = Walker(layout, sequencer.jobs, sequencer.hurry)
+        self.memory = memory = Activations(
+            capacity.rows,
+            capacity.slots << layout.input_bits,
+            capacity.activations,
+            steps.source[steps.latency],
+            steps.of_job("from_inputs")[steps.latency],
+        )
+        self._scale()
+
+        read = steps.latency + memory.latency
+        run = self._padded(read)
+        columns = [Column(layout, store, n, steps, run, read + 1) for n in range(capacity.columns)]
+        self.submodules += columns
+        clamped = self._write(columns, read + 1 + columns[0].latency)
+
+        verdict, decided = self._decide(run[0], read + 1, clamped)
+        self.latency = Scalers.latency + sequencer.latency + decided
+        self.latency += _HANDOVER_CYCLES + self.QUEUE_LATENCY
+        # The shell then admits no more records than the inputs' memory has slots.
+        inside = capacity.slots - self._LAG
+        bank = steps.of_job("bank")[decided]
+        self.queue_verdicts(self.given[1], bank, verdict, store.latency, inside)
+
+    def _scale(self) -> None:
+        """Each record's inputs go to the next slot."""
+        layout, most = self._layout, C((1 << ACTIVATION_BITS) - 1)
+        self.scalers = scalers = Scalers(
+            self.admitted, layout.capacity.features, self.store, layout.dimensions, lambda _: most
+        )
+        turn, stage = scalers.turn, scalers.latency
+        slot, whole = Signal(layout.slot_bits), self.wire(turn.valid[stage] & turn.final[stage], 1)
+        self.sync += If(whole, slot.eq(slot + 1))
+        place = Cat(*[0] * log2_int(layout.capacity.scalers), turn.fold[stage])
+        values = [Cat(each[:-1], ~each[-1]) for each in scalers.coordinates]
+        address = self.wire(Cat(self.wire(place, layout.input_bits), slot), name="address")
+        self.memory.inputs.write(address, values, [turn.valid[stage]] * len(values))
+        self.comb += (
+            self.sequencer.sink.valid.eq(whole),
+            self.sequencer.sink.bank.eq(turn.bank[stage]),
+        )
+
+    def _padded(self, stage: int) -> list[Signal]:
+        """The run at `stage`, a cycle later. What lies outside the input takes no part."""
+        steps, shape = self.steps, signed(self._layout.offset_bits + 1)
+        early = stage - Thermometer.latency - 1
+        x, length = steps.x[early], self.wire(steps.of_job("row_length")[early], shape)
+        room = self.register(Mux(steps.row_inside[early], self.wire(length - x, shape), 0), shape)
+        before = Thermometer(self.register(-x, shape), len(self.memory.run))
+        within = Thermometer(room, len(self.memory.run))
+        self.submodules += before, within
+        activation = signed(ACTIVATION_BITS)
+        nothing = self.wire(Mux(steps.of_job("pool")[stage], LEAST_ACTIVATION, 0), ACTIVATION_BITS)
+        return [
+            self.register(Mux(inside & ~outside, value, nothing), activation, "padded")
+            for value, outside, inside in zip(
+                self.memory.run, before.below, within.below, strict=True
+            )
+        ]
+
+    def _write(self, columns: list[Column], stage: int) -> Array:
+        """Store the columns' activations at `stage`. Gives a flag for each record of the group."""
+        steps = self.steps
+        writes, width = steps.writes[stage], steps.width[stage]
+        enables = [self.register(writes & (width > n), 1, "enable") for n in range(len(columns))]
+        values = [self.register(column.activation) for column in columns]
+        stored = stage + 1 + self.memory.outputs.write(steps.target[stage + 1], values, enables)
+        # The pass that this lets go takes some cycles to reach the memory.
+        ahead = steps.latency + Activations.ADDRESS_CYCLES + 1
+        self.comb += steps.landed.eq(steps.finishes[stored - ahead])
+
+        flags = Cat(self.register(column.clamped) for column in columns)
+        any_clamped = self.register(flags & Cat(enables) != 0, 1, "any_clamped")
+        clamped = Array(Signal(name="clamped") for _ in range(self._layout.capacity.slots // 2))
+        self.sync += If(any_clamped & steps.writes[stage + 2], clamped[steps.slot[stage + 2]].eq(1))
+        return clamped
+
+    def _decide(self, output: Value, stage: int, clamped: Array) -> tuple[Value, int]:
+        """From an output in each cycle at `stage`, the verdict, and its stage."""
+        steps, layout = self.steps, self._layout
+        output, stage = self.register(output, signed(ACTIVATION_BITS + 1), "output"), stage + 1
+        bank, index = steps.of_job("bank")[stage - 2], steps.x[stage - 2][: layout.class_bits]
+        attack = self.store.row(layout.classes, 0, bank, index).attack
+        valid, final = steps.decides[stage], steps.final[stage]
+        self.decision = decision = Decision(
+            layout.capacity.classes, valid, final, self.delay(index, 2), output, [C(1), attack]
+        )
+        decided = stage + decision.latency
+        flag = clamped[steps.slot[decided]]
+        self.sync += If(decision.valid, flag.eq(0))
+        self.given = DelayLine(decision.valid, reset=True)
+
+        fault = steps.of_job("fault")[decided]
+        faulty = self.register(steps.of_job("fault")[decided - 1] != 0, 1, "faulty")
+        outputs = Cat(each[:ACTIVATION_BITS] for each in decision.scores)
+        details = self.wire(Cat(self.wire(flag, WORD_BITS), outputs), name="details")
+        refusal = first_word(self.wire(C(FAULT_SCORE), SCORE_BITS), fault, C(0))
+        first = self.register(Mux(faulty, refusal, decision.first), WORD_BITS, "first")
+        return Cat(first, self.register(Mux(faulty, 0, details), len(details))), decided + 1
