@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from yett_models.errors import YettError
-from yett_models.files import atomic_write, is_stream
+from yett_models.files import atomic_write, is_stream, split_part
 
 FilePath = str | os.PathLike[str]
 
@@ -24,7 +24,7 @@ def check_output(output: FilePath, inputs: Iterable[FilePath] = ()) -> None:
         return
     if os.fspath(output).endswith(os.sep):
         raise YettError(f"cannot write {output}: it names a folder")
-    for source in map(Path, inputs):
+    for source in (Path(split_part(os.fspath(given))[0]) for given in inputs):
         if path.exists() and source.exists() and path.samefile(source):
             raise YettError(f"cannot write {output}: it is one of the inputs")
     with suppress(_TrialOver), atomic_write(path):

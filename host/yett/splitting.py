@@ -16,7 +16,7 @@ import numpy as np
 
 from yett.outputs import FilePath, check_output
 from yett_models.data import roles
-from yett_models.data.classes import UNLABELLED, Classes
+from yett_models.data.classes import Classes
 from yett_models.data.copying import Originals
 from yett_models.data.sampling import Flags, held_out
 from yett_models.data.sources import Paths, open_tables, path_list
@@ -72,10 +72,7 @@ def split_data(
     place = _label_column(first, label, stratify)
     originals, classes, targets = Originals(first), Classes(), []
     for batch, order in chain.from_iterable(map(originals.read, chain([first], tables))):
-        if place is None:
-            targets.append(np.full(len(batch), UNLABELLED, np.int32))
-        else:
-            targets.append(classes.number(batch, order[place]))
+        targets.append(classes.number(batch, None if place is None else order[place]))
     target = np.concatenate(targets)
     strata = target if stratify else np.zeros_like(target)
     tested = held_out(strata, test_share, np.random.default_rng(seed))

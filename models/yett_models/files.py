@@ -46,3 +46,11 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def split_part(given: str) -> tuple[str, str | None]:
+    """`images.npz:test` names a file, and a part of it."""
+    path, colon, part = given.rpartition(":")
+    if colon and path.lower().endswith(".npz") and not Path(given).exists():
+        return path, part
+    return given, None

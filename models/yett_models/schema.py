@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from collections.abc import Container
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from yett_models import codes
 from yett_models.codes import Codes, Floats
+from yett_models.image import Image
 
 _CACHED_ROWS = 16384  # few enough that a column stays in the CPU's cache while it is encoded
 
@@ -56,11 +58,13 @@ class Schema:
     as their codes, and NaN where a cell is missing.
 
     If the features are named by their places in a table with no header, `table_columns` is that
-    table's width: nothing else can show that a later table has lost or gained a column.
+    table's width: nothing else can show that a later table has lost or gained a column. If they
+    are the pixels of an `image`, it has their shape.
     """
 
     features: tuple[Feature, ...]
     table_columns: int | None = None
+    image: Image | None = None
 
     def __len__(self) -> int:
         return len(self.features)
@@ -75,9 +79,23 @@ class Schema:
         meaning = [(f.name, f.categories, f.exponent, float(f.offset)) for f in self.features]
         return zlib.crc32(json.dumps(meaning).encode())
 
+    def selection(self, read: Container[int]) -> dict[str, list[str]]:
+        """The provenance's account of a model that reads these columns."""
+        return {
+            "selected": [name for column, name in enumerate(self.names) if column in read],
+            "left_out": [name for column, name in enumerate(self.names) if column not in read],
+        }
+
     def encode(self, values: Floats) -> Codes:
         """Turn a matrix of values into records."""
         records = np.empty(values.shape, np.uint16)
+        if len({(f.exponent, f.offset, f.categorical) for f in self.features}) == 1:
+            # An image's pixels share a scale, so its many columns need not be taken one by one.
+            length = _CACHED_ROWS // len(self) + 1
+            for start in range(0, len(values), length):
+                rows = slice(start, start + length)
+                records[rows] = self.features[0].encode(values[rows])
+            return records
         for start in range(0, len(values), _CACHED_ROWS):
             rows = slice(start, start + _CACHED_ROWS)
             columns = np.ascontiguousarray(values[rows].T)
@@ -86,7 +104,7 @@ class Schema:
         return records
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {key: part for key, part in asdict(self).items() if key != "image" or part}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Schema":
@@ -99,4 +117,5 @@ class Schema:
             )
             for entry in stored["features"]
         )
-        return cls(features, stored["table_columns"])
+        image = Image.from_json(stored["image"], len(features)) if "image" in stored else None
+        return cls(features, stored["table_columns"], image)

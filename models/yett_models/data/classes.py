@@ -26,7 +26,9 @@ class Classes:
         found = dict(zip(self.names, counts, strict=True))
         return {name: found[name] for name in sorted(found, key=class_order)}
 
-    def number(self, batch: Batch, column: int) -> NDArray[np.int32]:
+    def number(self, batch: Batch, column: int | None) -> NDArray[np.int32]:
+        if column is None:
+            return np.full(len(batch), UNLABELLED, np.int32)
         words = as_words(batch.columns[column])
         for word in words.counts():
             if category_key(word) not in self._numbers:

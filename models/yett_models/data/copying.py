@@ -36,6 +36,8 @@ class Originals:
 
     def read(self, table: Table) -> Iterator[tuple[Batch, list[int]]]:
         """Keep a table's rows. Each batch comes with the places of the first table's columns."""
+        if table.array_width:
+            raise DataError(f"{table.source} is an array; only text and Parquet can be split")
         check_same_width(table, self._first)
         order = match_columns(table, self._first.names, f"joining it to {self._first.source}")
         match_columns(self._first, table.names, f"joining it to {table.source}")

@@ -1,23 +1,27 @@
 """What tables hold, and what training would make of each column."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import chain
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yett_models.data import roles
-from yett_models.data.classes import UNLABELLED, Classes
+from yett_models.data.classes import Classes
 from yett_models.data.inference import Gathered, unfit_columns
 from yett_models.data.labels import benign_classes, check_benign
 from yett_models.data.lossless import bits_for, coarsest_grid
-from yett_models.data.matching import check_same_width, match_columns
+from yett_models.data.matching import Converter, check_same_width, match_columns
+from yett_models.data.pixels import align_pixels, image_schema
 from yett_models.data.sources import Paths, open_tables, path_list
 from yett_models.data.spelling import name_list
 from yett_models.data.table import Table
+from yett_models.image import Shape
+from yett_models.schema import Schema
 
 COMMONEST = 5
 
@@ -48,7 +52,10 @@ class ColumnDescription:
 
 @dataclass(frozen=True)
 class Description:
-    """`classes` counts the rows of each. A table with no label column has none."""
+    """`classes` counts the rows of each. A table with no label column has none.
+
+    Images have a `shape`, and their pixels are described as one column.
+    """
 
     files: tuple[str, ...]
     rows: int
@@ -57,6 +64,7 @@ class Description:
     benign: tuple[str, ...]
     unlabelled: int
     columns: tuple[ColumnDescription, ...]
+    shape: Shape | None = None
 
 
 def describe_data(
@@ -66,6 +74,50 @@ def describe_data(
     tables = (table for table, _ in open_tables(paths))
     first = next(tables)
     place = roles.guess_label(first, set()) if label is None else first.require(label, "--label")
+    label = None if place is None else first.names[place]
+    if schema := image_schema(first, None):
+        target, classes, pixels = _read_images(chain([first], tables), schema, label)
+        described: tuple[ColumnDescription, ...] = (pixels,)
+    else:
+        target, classes, described = _read_columns(first, tables, place)
+    counts = classes.count(target)
+    benign = name_list(benign)
+    check_benign(benign, tuple(counts), label)
+    return Description(
+        tuple(path_list(paths)),
+        len(target),
+        label,
+        counts,
+        benign_classes(counts, benign),
+        len(target) - sum(counts.values()),
+        described,
+        first.image_shape,
+    )
+
+
+def _read_images(
+    tables: Iterable[Table], schema: Schema, label: str | None
+) -> tuple[NDArray[np.int32], Classes, ColumnDescription]:
+    """All pixels count as one column, of which only the distinct values are held."""
+    classes, targets, pixels, missing, infinite = Classes(), [], Gathered("pixels"), 0, 0
+    converter = Converter(schema)
+    for table in tables:
+        align_pixels(table, schema, "reading it with the first file", label)
+        positions = match_columns(table, schema.names, "an image")
+        place = roles.expected_label(table, label)
+        for batch in table.read([*positions, place]):
+            targets.append(classes.number(batch, place))
+            values = converter.checked_values(batch, positions)
+            pixels.parts.append(np.unique(values))
+            missing += np.count_nonzero(np.isnan(values))
+            infinite += np.count_nonzero(np.isinf(values))
+    described = replace(_of_numbers(pixels), missing=int(missing), infinite=int(infinite))
+    return np.concatenate(targets), classes, described
+
+
+def _read_columns(
+    first: Table, tables: Iterable[Table], place: int | None
+) -> tuple[NDArray[np.int32], Classes, tuple[ColumnDescription, ...]]:
     label = None if place is None else first.names[place]
     left_out = {
         name: reason
@@ -77,10 +129,7 @@ def describe_data(
     for table in chain([first], tables):
         positions = _positions(table, first, label, left_out)
         for batch in table.read(list(positions.values())):
-            if label is None:
-                targets.append(np.full(len(batch), UNLABELLED, np.int32))
-            else:
-                targets.append(classes.number(batch, positions[label]))
+            targets.append(classes.number(batch, None if label is None else positions[label]))
             for column in columns:
                 if column.name in positions:
                     column.add(batch, positions[column.name])
@@ -90,21 +139,11 @@ def describe_data(
     target = np.concatenate(targets)
     features = [column for column in columns if column.name not in (label, *left_out)]
     left_out |= unfit_columns(features, target, first.names[0], kept=())
-    counts = classes.count(target)
-    benign = name_list(benign)
-    check_benign(benign, tuple(counts), label)
-    return Description(
-        tuple(path_list(paths)),
-        len(target),
-        label,
-        counts,
-        benign_classes(counts, benign),
-        len(target) - sum(counts.values()),
-        tuple(
-            _describe(column, len(target), column.name == label, left_out.get(column.name))
-            for column in columns
-        ),
+    described = tuple(
+        _describe(column, len(target), column.name == label, left_out.get(column.name))
+        for column in columns
     )
+    return target, classes, described
 
 
 def _positions(

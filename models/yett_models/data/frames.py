@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from yett_models.codes import Floats
+from yett_models.data.array_table import ArrayTable, Labels
+from yett_models.data.arrays import in_blocks
 from yett_models.data.columns import Column, Words, cells_of, from_arrow
 from yett_models.data.loading import Loader
 from yett_models.data.matching import Converter, match_columns
+from yett_models.data.pixels import align_pixels
 from yett_models.data.spelling import name_key, named_position, positional_name
 from yett_models.data.table import SAMPLE_ROWS, Batch, Table, check_width
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
+from yett_models.image import parse_shape
 from yett_models.schema import Schema
 
 
@@ -42,14 +47,7 @@ class FrameTable(Table):
                 )
 
     def append_labels(self, y: Any) -> None:
-        if not isinstance(y, pa.Array | pa.ChunkedArray) and (array := np.asarray(y)).ndim != 1:
-            if array.shape[1:] != (1,):
-                raise DataError(f"y must hold one label for each row, not have shape {array.shape}")
-            y = array[:, 0]
-        labels = _column(y)
-        if not isinstance(labels, Words):
-            for odd in labels[np.isinf(labels) | (np.floor(labels) < labels)][:1]:
-                raise DataError(f"y holds continuous values such as {odd:g}, and not classes")
+        labels = _labels(y).column
         if len(labels) != self.rows:
             raise DataError(f"X has {self.rows:,} rows, and y has {len(labels):,}")
         self.columns.append(labels)
@@ -64,15 +62,26 @@ class FrameTable(Table):
 
 
 def dataset_from_frame(
-    X: Any, y: Any, *, benign: Sequence[str] = (), schema: Schema | None = None
+    X: Any,
+    y: Any,
+    *,
+    benign: Sequence[str] = (),
+    schema: Schema | None = None,
+    shape: str | Sequence[int] | None = None,
 ) -> Dataset:
     """As `read_dataset`, for rows in memory. An array with no column names keeps every column."""
-    table = FrameTable(X)
-    if schema is not None:
-        table.align(schema)
-    width = len(table.names)
-    table.append_labels(y)
-    loader = Loader(table, width, schema, kept=range(width if table.positional else 0))
+    image = None if shape is None else parse_shape(shape)
+    table: Table
+    if _holds_images(X, flat=bool(image or (schema and schema.image))):
+        table = _images(X, _labels(y))
+    else:
+        table = frame = FrameTable(X)
+        if schema is not None:
+            frame.align(schema)
+        frame.append_labels(y)
+    width = len(table.names) - 1
+    kept = range(width if table.positional or table.array_width else 0)
+    loader = Loader(table, width, schema, kept=kept, shape=image)
     loader.add(table)
     name = getattr(y, "name", None)
     label = name if isinstance(name, str) else None
@@ -81,10 +90,41 @@ def dataset_from_frame(
 
 def values_from_frame(X: Any, schema: Schema) -> Floats:
     """The schema's matrix of values for rows in memory."""
-    table = FrameTable(X)
-    table.align(schema)
-    positions = match_columns(table, schema.names, "the model")
-    return Converter(schema).checked_values(next(table.read(positions)), positions)
+    table: Table
+    if _holds_images(X, flat=schema.image is not None):
+        table = _images(X, None)
+    else:
+        table = frame = FrameTable(X)
+        frame.align(schema)
+    align_pixels(table, schema, "the model")
+    positions, converter = match_columns(table, schema.names, "the model"), Converter(schema)
+    blocks = [converter.checked_values(batch, positions) for batch in table.read(positions)]
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+
+def _holds_images(X: Any, *, flat: bool) -> bool:
+    """Whether it is an array or a list of images. Rows of numbers count if they may be `flat`."""
+    if isinstance(X, list | tuple):
+        return bool(X) and np.asarray(X[0], object).ndim > 1
+    if flat and isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "iuf":
+        return True
+    return len(getattr(X, "shape", ())) > 2
+
+
+def _images(X: Any, labels: Labels | None) -> ArrayTable:
+    try:
+        array = np.asarray(X)
+    except ValueError as error:
+        raise DataError("the images of X differ in shape") from error
+    return ArrayTable("X", array.shape, partial(in_blocks, array), labels)
+
+
+def _labels(y: Any) -> Labels:
+    if not isinstance(y, pa.Array | pa.ChunkedArray) and (array := np.asarray(y)).ndim != 1:
+        if array.shape[1:] != (1,):
+            raise DataError(f"y must hold one label for each row, not have shape {array.shape}")
+        y = array[:, 0]
+    return Labels.checked("y", _column(y))
 
 
 def _split(frame: Any) -> tuple[list[str] | None, list[Any]]:

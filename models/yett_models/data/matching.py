@@ -21,6 +21,9 @@ from yett_models.schema import Feature, Schema
 
 log = logging.getLogger(__name__)
 
+# Pixels that end at or below the first are fractions, and at or above the second, whole levels.
+_FRACTIONS, _LEVELS = 1, 16
+
 
 def align_positions(
     table: Table, schema: Schema, label: str | None = None, classes: Sequence[str] = ()
@@ -87,6 +90,8 @@ class Converter:
 
     def __init__(self, schema: Schema) -> None:
         self._category_codes = [_category_codes(feature) for feature in schema.features]
+        self._numeric = not any(feature.categorical for feature in schema.features)
+        self._brightest = schema.image.brightest if schema.image else None
 
     def values(self, columns: Sequence[Column]) -> Floats:
         """Text in a numeric column becomes NaN: `checked_values` refuses it instead."""
@@ -99,6 +104,25 @@ class Converter:
         return values.T
 
     def checked_values(self, batch: Batch, positions: Sequence[int]) -> Floats:
+        numbers = batch.numbers
+        if numbers is None or not self._numeric or positions != list(range(numbers.shape[1])):
+            numbers = self._by_column(batch, positions)
+        if self._brightest:
+            self._check_brightness(batch.table.source, numbers, self._brightest)
+        return numbers
+
+    def _check_brightness(self, source: str, pixels: Floats, usual: float) -> None:
+        """Once, on the first pixels that are not blank."""
+        found = pixels.max(where=np.isfinite(pixels), initial=0)
+        if found:
+            self._brightest = None
+        if 0 < min(found, usual) <= _FRACTIONS and max(found, usual) >= _LEVELS:
+            log.warning(
+                "the pixels of %s reach %g, and the model's reach %g; scale them alike",
+                *(source, found, usual),
+            )
+
+    def _by_column(self, batch: Batch, positions: Sequence[int]) -> Floats:
         faults = [
             (row, n, column.cell(row))
             for n, known in zip(positions, self._category_codes, strict=True)

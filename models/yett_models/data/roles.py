@@ -44,13 +44,15 @@ def expected_label(table: Table, name: str | None) -> int | None:
     """The column that holds the labels which another table had under `name`, if there is one."""
     if name is None:
         return None
-    column = table.find(name)
+    column = table.find(name) if table.own_label is None else table.own_label
     return table.kdd_label if column is None else column
 
 
 def find_label(table: Table, excluded: set[int]) -> int:
     """The label column of a table, where one column clearly is that."""
     column = guess_label(table, excluded)
+    if column is None and table.array_width:
+        raise unlabelled_array(table)
     if column is None:
         raise DataError(
             f"{table.source} has no column that is clearly the label; name it with --label "
@@ -59,8 +61,16 @@ def find_label(table: Table, excluded: set[int]) -> int:
     return column
 
 
+def unlabelled_array(table: Table) -> DataError:
+    return DataError(
+        f"{table.source} has no labels; give their file too, or save both in an .npz as x and y"
+    )
+
+
 def guess_label(table: Table, excluded: set[int]) -> int | None:
     """As `find_label`, for a table that may have none."""
+    if table.own_label is not None or table.image_shape:
+        return table.own_label
     if not table.sample[0]:
         next(table.read([0]))  # fails with the reason that there are no rows to judge by
     columns = [column for column in range(len(table.names)) if column not in excluded]

@@ -8,9 +8,13 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from yett_models.data.array_pairs import GZIP_MAGIC, npz_table, pair_files, read_labels
+from yett_models.data.array_table import ArrayTable
+from yett_models.data.arrays import ARRAY_MAGICS, open_array
 from yett_models.data.table import Table, reading
 from yett_models.data.text import TextTable
 from yett_models.errors import DataError
+from yett_models.files import split_part
 
 Paths = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 
@@ -33,27 +37,41 @@ class Opened(NamedTuple):
     done: Callable[[], float]
 
 
+class _Wanted(NamedTuple):
+    """For arrays: the file of their `labels`, and the `part` of an .npz archive, or its default."""
+
+    labels: str | None
+    part: str | None
+    usual_part: str
+
+
 def path_list(paths: Paths) -> list[str]:
     return [
         os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
     ]
 
 
-def open_tables(paths: Paths) -> Iterator[Opened]:
-    """Each table in these files. One stays open until the next is asked for."""
+def open_tables(paths: Paths, usual_part: str = "train") -> Iterator[Opened]:
+    """Each table in these files. One stays open until the next is asked for.
+
+    `usual_part` is read from an .npz archive that has several, unless its path names one.
+    """
     names = path_list(paths)
     if not names:
         raise DataError("no data file was given")
-    sizes = []
-    for name in names:
-        with reading(name):
-            sizes.append(Path(name).stat().st_size)
-    total, before = max(1, sum(sizes)), 0
-    for name, size in zip(names, sizes, strict=True):
+    sizes = {}
+    for given in names:
+        with reading(given):
+            sizes[given] = Path(split_part(given)[0]).stat().st_size
+    pairs = pair_files(names)
+    total, before = max(1, sum(sizes[given] for given, _ in pairs)), 0
+    for given, labels in pairs:
+        (name, part), size = split_part(given), sizes[given]
+        wanted = _Wanted(labels, part, usual_part)
         with ExitStack() as stack:
             with reading(name):
                 file = stack.enter_context(Path(name).open("rb"))
-            for table in _unpack(name, file, _share(file, 0, size), _MAX_NESTING):
+            for table in _unpack(name, file, _share(file, 0, size), _MAX_NESTING, wanted):
                 yield Opened(table, _overall(table, before / total, size / total))
         before += size
 
@@ -62,17 +80,24 @@ def _overall(table: Table, start: float, share: float) -> Callable[[], float]:
     return lambda: min(1.0, start + share * table.done())
 
 
-def _unpack(source: str, stream: Any, done: Callable[[], float], depth: int) -> Iterator[Table]:
+def _unpack(
+    source: str, stream: Any, done: Callable[[], float], depth: int, wanted: _Wanted
+) -> Iterator[Table]:
     with reading(source):
         magic = stream.peek(8)[:8]
     for name, magics in _OTHER_FORMATS.items():
         if magic.startswith(magics):
             raise DataError(f"{source} is {name}; give CSV, plain or in gzip or zip, or Parquet")
-    if magic.startswith(b"\x1f\x8b") and depth:
+    if magic.startswith(GZIP_MAGIC) and depth:
         with gzip.open(stream) as unzipped:
-            yield from _unpack(source, unzipped, done, depth - 1)
+            yield from _unpack(source, unzipped, done, depth - 1, wanted)
     elif magic.startswith((b"PK\x03\x04", b"PK\x05\x06")) and depth:
-        yield from _members(source, stream, depth - 1)
+        yield from _members(source, stream, depth - 1, wanted)
+    elif magic.startswith(ARRAY_MAGICS):
+        array = open_array(source, stream)
+        if depth == _MAX_NESTING and stream.seekable():
+            array.check_length(os.fstat(stream.fileno()).st_size)
+        yield ArrayTable(source, array.shape, array.blocks, read_labels(wanted.labels))
     elif magic.startswith((b"PAR1\x15", b"PAR1\x00")) or magic == b"PAR1":
         from yett_models.data.parquet import ParquetTable  # slow to import
 
@@ -81,7 +106,7 @@ def _unpack(source: str, stream: Any, done: Callable[[], float], depth: int) -> 
         yield TextTable(source, stream, done)
 
 
-def _members(source: str, stream: Any, depth: int) -> Iterator[Table]:
+def _members(source: str, stream: Any, depth: int, wanted: _Wanted) -> Iterator[Table]:
     if not stream.seekable():
         raise DataError(f"{source} is a zip archive, which cannot be read from a pipe")
     with reading(source):
@@ -92,6 +117,10 @@ def _members(source: str, stream: Any, depth: int) -> Iterator[Table]:
         members = [member for member in archive.infolist() if _may_be_table(member)]
         if not members:
             raise DataError(f"{source} holds no table")
+        if all(m.filename.endswith(".npy") and not m.flag_bits & _ZIP_ENCRYPTED for m in members):
+            with ExitStack() as stack:
+                yield npz_table(source, archive, stack, wanted.part, wanted.usual_part)
+            return
         total, before = max(1, sum(member.file_size for member in members)), 0
         for member in members:
             name = f"{source} ({member.filename!r})" if len(members) > 1 else source
@@ -100,7 +129,7 @@ def _members(source: str, stream: Any, depth: int) -> Iterator[Table]:
             with reading(name):
                 unzipped = archive.open(member)
             with unzipped:
-                yield from _unpack(name, unzipped, _share(unzipped, before, total), depth)
+                yield from _unpack(name, unzipped, _share(unzipped, before, total), depth, wanted)
             before += member.file_size
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 from yett_models.codes import Codes
 from yett_models.data.classes import Classes, label_array
 from yett_models.data.matching import Converter, align_positions, match_columns
+from yett_models.data.pixels import align_pixels
 from yett_models.data.roles import expected_label
 from yett_models.data.sources import Paths, open_tables
 from yett_models.schema import Schema
@@ -42,7 +43,8 @@ def read_records(
     `needed_by` names the schema's owner in the error for a missing column.
     """
     converter, classes = Converter(schema), Classes()
-    for table, done in open_tables(paths):
+    for table, done in open_tables(paths, "test"):
+        align_pixels(table, schema, needed_by, label or usual_label)
         align_positions(table, schema, None if label else usual_label, usual_classes)
         positions = match_columns(table, schema.names, needed_by)
         if label is not None:

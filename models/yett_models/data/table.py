@@ -13,10 +13,12 @@ from zipfile import BadZipFile
 
 import pyarrow as pa
 
+from yett_models.codes import Floats
 from yett_models.data import kdd
 from yett_models.data.columns import Column
 from yett_models.data.spelling import name_key, named_position, positional_name, quote
 from yett_models.errors import DataError
+from yett_models.image import Shape
 
 MAX_COLUMNS = 4096
 SAMPLE_ROWS = 100
@@ -41,13 +43,15 @@ class Lines(NamedTuple):
 class Batch:
     """Some rows of the columns asked for, by position. `places` numbers the rows for messages.
 
-    `original` holds the same rows as their file has them.
+    `original` holds the same rows as their file has them. `numbers` holds an array's columns
+    side by side.
     """
 
     table: "Table"
     columns: dict[int, Column]
     places: Sequence[int]
     original: Lines | pa.RecordBatch | None = None
+    numbers: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.places)
@@ -63,9 +67,14 @@ class Table(ABC):
     """`sample` holds each column's first cells as text, and `header` the names, if there are any.
 
     A table is `positional` if nothing names its columns. One of KDD's shape gets KDD's names.
+    An array's rows have `array_width` values, and perhaps an `image_shape`. `own_label` is a
+    column that is known to hold the labels, whatever another table called them.
     """
 
     unit = "row"
+    array_width: int | None = None
+    image_shape: Shape | None = None
+    own_label: int | None = None
 
     def __init__(self, source: str, header: Sequence[str] | None, sample: list[list[str]]) -> None:
         check_width(source, len(sample))

@@ -6,6 +6,7 @@ import numpy as np
 
 from yett_models.codes import Floats
 from yett_models.data.matching import Converter, match_columns
+from yett_models.data.pixels import align_pixels
 from yett_models.data.sources import Paths, open_tables
 from yett_models.data.spelling import positional_name
 from yett_models.schema import Schema
@@ -20,6 +21,7 @@ def read_values(paths: Paths, schema: Schema) -> Floats:
     converter = Converter(schema)
     blocks: list[Floats] = []
     for table, _ in open_tables(paths):
+        align_pixels(table, schema, "the model")
         positions = match_columns(table, schema.names, "the model")
         for batch in table.read(positions):
             if sum(len(block) for block in blocks) >= MAX_ROWS:

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from yett_models.checks import require_whole
 from yett_models.errors import ModelError
+from yett_models.image import Shape, sides
 
 MAX_SIDE = 1024
 MAX_CHANNELS = 16384
 
-# Height, width and channels. Activations lie in that order, so flattening moves nothing.
-Shape = tuple[int, int, int]
 Pair = tuple[int, int]
 
 
@@ -94,7 +93,3 @@ class Window:
     @property
     def _axes(self) -> list[tuple[int, int, int, Pair]]:
         return list(zip(self.shape[:2], self.kernel, self.stride, self.padding, strict=True))
-
-
-def sides(sizes: tuple[int, ...]) -> str:
-    return "x".join(map(str, sizes))

@@ -7,12 +7,15 @@ from dataclasses import asdict
 import yett
 from yett.cli.parser import Parser, add_labels, runs
 from yett.cli.text import Report, Result, percent, table
+from yett_models.image import Image
 
 _LIST_CHARACTERS = 32
 
 
 def configure(parser: Parser) -> None:
-    parser.add_argument("data", metavar="DATA", nargs="+", help="tables, with or without labels")
+    parser.add_argument(
+        "data", metavar="DATA", nargs="+", help="tables or images, with or without labels"
+    )
     add_labels(parser)
     runs(parser, run, "yett data describe iris.data")
 
@@ -25,7 +28,12 @@ def run(arguments: Namespace, report: Report) -> None:
 def lines(result: Result) -> Iterator[str]:
     columns, label = result["columns"], result["label"]
     labels = f"labels from {label}" if label else "no label column"
-    yield f"{result['rows']:,} rows of {len(columns):,} columns; {labels}"
+    if result["shape"]:
+        yield f"{result['rows']:,} images of {Image(result['shape'])}" + ", with no labels" * (
+            not label
+        )
+    else:
+        yield f"{result['rows']:,} rows of {len(columns):,} columns; {labels}"
     if label:
         counts = [(name, n, name in result["benign"]) for name, n in result["classes"].items()]
         if result["unlabelled"]:
