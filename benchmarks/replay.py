@@ -24,7 +24,7 @@ _UART_RECORDS = 10_000
 def figures(data: Path, model: Model | None = None) -> dict[str, float]:
     """On rows drawn from `corrected`. `model` defaults to the default one for the 10% file."""
     model = model or _default_model(data / "kdd99" / "kddcup.data_10_percent.gz")
-    PROFILES[_PROFILE].capacity_for(model)
+    PROFILES[_PROFILE].check(model)
     test = read_dataset([data / "kdd99" / "corrected.gz"], schema=model.schema)
     records = test.records[np.random.default_rng(0).choice(len(test), _RECORDS, replace=False)]
     links = link_figures(model, records, records[:_UART_RECORDS], dram=True)

@@ -1,7 +1,7 @@
 /* The commands, and the state that they share.
  *
- * A command that returns RESULT_OK has written its reply's payload. One that refuses has written
- * nothing. */
+ * A command that returns RESULT_OK has written its reply's payload. Whatever one that refuses has
+ * written is dropped. */
 #pragma once
 #include "mailbox.h"
 
@@ -10,7 +10,7 @@ extern struct status status;
 struct bank {
     struct model model;
     struct mirroring mirroring;
-    uint32_t engine_index, novelty_index;
+    uint32_t engine_index, front_index, novelty_index;
     uint32_t number;
     uint32_t version;
 };
@@ -24,6 +24,8 @@ static inline uint32_t record_words(uint32_t features)
 const struct bank *models_live(void);
 /* Send records and images to this bank, and to its first forest, from now on. */
 void models_select(const struct bank *bank);
+/* The error of any program that has stopped with one since then, or RESULT_OK. */
+enum result models_fault(void);
 /* Drop whatever the session was loading or had borrowed, and return to the kept model. */
 void models_end_session(void);
 

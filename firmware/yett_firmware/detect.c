@@ -56,5 +56,5 @@ enum result command_detect(struct request *request)
     status.firmware.records += batch.records;
     status.firmware.attacks += attacks;
     status.firmware.alerts_dropped += attacks - alerts;
-    return RESULT_OK;
+    return models_fault();
 }

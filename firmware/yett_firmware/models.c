@@ -8,7 +8,7 @@
 #include "console.h"
 
 static const struct {
-    uint32_t number, features, verdict_words, forests;
+    uint32_t number, features, verdict_words, forests, relayed_from;
 } engines[ENGINE_COUNT] = ENGINE_TABLE;
 
 static struct bank banks[2];
@@ -37,7 +37,15 @@ void models_select(const struct bank *bank)
     ENGINES_SELECTED = bank->engine_index;
     ENGINES_BANK = bank->number;
     ENGINES_LAST_VERDICT_WORD = bank->model.verdict_words - 1;
+    ENGINES_LAST_FRONT_WORD = bank->model.front_words ? bank->model.front_words - 1 : 0;
     ENGINES_FOREST = 0;
+    ENGINES_FAULT = 0;
+}
+
+enum result models_fault(void)
+{
+    uint32_t fault = ENGINES_FAULT;
+    return fault ? RESULT_PROGRAM_FAULT + fault : RESULT_OK;
 }
 
 void models_end_session(void)
@@ -67,10 +75,17 @@ enum result command_begin(struct request *request)
         return RESULT_BAD_LENGTH;
     uint32_t index = find_engine(begin.model.engine);
     uint32_t novelty = find_engine(begin.mirroring.novelty_engine);
-    if (index == ENGINE_COUNT || novelty == ENGINE_COUNT)
+    uint32_t front_words = begin.model.front_words;
+    uint32_t front = front_words ? find_engine(begin.model.front_engine) : index;
+    if (index == ENGINE_COUNT || novelty == ENGINE_COUNT || front == ENGINE_COUNT)
         return RESULT_NO_SUCH_ENGINE;
-    if (!within(begin.model.features, engines[index].features) ||
-        !within(begin.model.features, engines[novelty].features) ||
+    /* A relay that gave no record, or gave it to its own engine, would leave a batch waiting. */
+    if (front_words && (front == index || !engines[front].relayed_from ||
+                        front_words <= engines[front].relayed_from))
+        return RESULT_NO_SUCH_ENGINE;
+    if (front_words > engines[front].verdict_words ||
+        !within(begin.model.features, engines[front].features) ||
+        (novelty != index && !within(begin.model.features, engines[novelty].features)) ||
         !within(begin.model.verdict_words, engines[index].verdict_words) ||
         !within(begin.model.forests, engines[index].forests))
         return RESULT_TOO_LARGE;
@@ -80,7 +95,7 @@ enum result command_begin(struct request *request)
     if (kept)
         make_live(kept);
     uint32_t idle = live == &banks[0];
-    banks[idle] = (struct bank){begin.model, begin.mirroring, index, novelty, .number = idle};
+    banks[idle] = (struct bank){begin.model, begin.mirroring, index, front, novelty, .number = idle};
     load.bank = &banks[idle];
     load.promise = begin.image;
     load.engine_index = index;
@@ -97,9 +112,10 @@ enum result command_load(struct request *request)
     struct load part;
     if (!request_take(request, &part, WORDS(part)))
         return RESULT_BAD_LENGTH;
-    /* One engine's image must have ended before the other's begins. */
+    /* One engine's image must have ended before another's begins. */
     uint32_t index = find_engine(part.engine);
-    if ((index != load.bank->engine_index && index != load.bank->novelty_index) ||
+    if ((index != load.bank->engine_index && index != load.bank->front_index &&
+         index != load.bank->novelty_index) ||
         (index != load.engine_index && !ENGINES_IMAGE_SOUND))
         return RESULT_DAMAGED_IMAGE;
     load.words += request->unread;

@@ -3,11 +3,11 @@
 from typing import ClassVar
 
 from litex.soc.interconnect import stream
-from migen import Cat, If, Mux, Signal
+from migen import C, Cat, If, Mux, Signal
 
 from yett_gateware.image import ADDRESS_BITS, VALUE_BITS, WORD_BITS
 from yett_gateware.pipeline import Pipelined, Value
-from yett_models.verdicts import CLASS_BITS
+from yett_models.verdicts import CLASS_BITS, FAULT_BITS
 
 LOAD_LAYOUT = [("address", ADDRESS_BITS), ("data", VALUE_BITS), ("bank", 1)]
 
@@ -30,6 +30,7 @@ class Core(Pipelined):
     source:  one verdict per record, in order, as `words` of 32 bits, the first in the lowest.
     load:    writes to a bank. They wait until the last record of that bank has left.
     refused: pulses when a write names an address that the core does not have.
+    fault:   a `Fault`, for one cycle, before a verdict that carries it. Only programs have them.
 
     With several `lanes`, a beat has that many records or verdicts, the first in the lowest bits.
 
@@ -39,6 +40,8 @@ class Core(Pipelined):
 
     # What `latency` assumes, to end a sentence in an export's page.
     LATENCY_CASE: ClassVar[str]
+    # The word of a verdict from which on it is 16-bit outputs that another core can take, or 0.
+    FIRST_OUTPUT_WORD: ClassVar[int] = 0
     # Cycles that the output queue adds to a pipeline's own.
     QUEUE_LATENCY = 2
     # Cycles by which a count's flags trail the ports, which keeps the handshakes short.
@@ -53,6 +56,7 @@ class Core(Pipelined):
         self.source = stream.Endpoint(record_layout(lanes * words * WORD_BITS))
         self.load = stream.Endpoint(LOAD_LAYOUT)
         self.refused = Signal()
+        self.fault: Value = C(0, FAULT_BITS)
         self.admitted = stream.Endpoint(records)
 
     def queue_verdicts(

@@ -7,6 +7,7 @@ from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.image import WORD_BITS, Words
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
+from yett_gateware.neural.capacity import NeuralCapacity
 from yett_models.model import Model
 
 if TYPE_CHECKING:
@@ -59,7 +60,12 @@ class Capacity(Protocol):
 
 
 # An engine's place here is its number on the wire, so new ones go at the end.
-CAPACITIES: tuple[type[Capacity], ...] = (LatticeCapacity, KnnCapacity, ForestCapacity)
+CAPACITIES: tuple[type[Capacity], ...] = (
+    LatticeCapacity,
+    KnnCapacity,
+    ForestCapacity,
+    NeuralCapacity,
+)
 
 
 def option(kind: type[Capacity], field: str) -> str:

@@ -6,7 +6,8 @@ from typing import Self
 
 @dataclass(frozen=True)
 class LoadedModel:
-    """`fingerprint` and `schema` are `Model.fingerprint` and `Schema.hash`, in hexadecimal."""
+    """`fingerprint` and `schema` are `Model.fingerprint` and `Schema.hash`, in hexadecimal.
+    `engine` has a `+` between the engines of a model that runs on two."""
 
     version: int
     engine: str
@@ -17,8 +18,10 @@ class LoadedModel:
     forests: int
 
     @classmethod
-    def of(cls, version: int, engine: str, fingerprint: int, schema: int, *sizes: int) -> Self:
-        return cls(version, engine, f"{fingerprint:016x}", f"{schema:08x}", *sizes)
+    def of(
+        cls, version: int, engines: list[str], fingerprint: int, schema: int, *sizes: int
+    ) -> Self:
+        return cls(version, "+".join(engines), f"{fingerprint:016x}", f"{schema:08x}", *sizes)
 
 
 @dataclass(frozen=True)

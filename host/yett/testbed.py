@@ -137,6 +137,8 @@ def check_setting(output: FilePath, board: str | None) -> Board | None:
 
 
 def _capacity(model: Model, chosen: dict[str, int]) -> Capacity:
+    if len(model.stages) > 1:
+        raise ModelError(f"a testbed has one core, and a {model.engine} model needs two")
     kind = next(kind for kind in CAPACITIES if kind.engine == model.engine)
     if foreign := chosen.keys() - kind.__dataclass_fields__:
         raise BadCapacity(f"a {model.engine} core has no capacity {min(foreign)!r}")

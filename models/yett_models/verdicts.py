@@ -31,6 +31,9 @@ class Fault(IntEnum):
         return f"error {self.value} ({self.name.lower().replace('_', ' ')})"
 
 
+FAULT_BITS = max(Fault).bit_length()
+
+
 class Verdicts(NamedTuple):
     """One entry per record. `version` is that of the model on the device, or 0 off a device.
 

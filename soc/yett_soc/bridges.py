@@ -12,7 +12,7 @@ from liteeth.common import (
     icmp_protocol,
 )
 from liteeth.core import LiteEthUDPIPCore
-from liteeth.core.icmp import LiteEthICMP
+from liteeth.core.icmp import LiteEthICMPEcho, LiteEthICMPRX, LiteEthICMPTX
 from liteeth.frontend.etherbone import LiteEthEtherbone
 from litex.gen import LiteXModule
 from litex.soc.cores.uart import Stream2Wishbone
@@ -134,6 +134,24 @@ class DatagramFilter(Pipelined):
         ]
 
 
+class Ping(LiteXModule):
+    """LiteEth's ICMP echo on a port of the IP layer, with registers between its parts."""
+
+    def __init__(self, port: SimpleNamespace, ip_address: str) -> None:
+        self.receiver = LiteEthICMPRX(convert_ip(ip_address), dw=32)
+        self.echo = LiteEthICMPEcho(dw=32)
+        self.sender = LiteEthICMPTX(convert_ip(ip_address), dw=32)
+        self.comb += self.echo.source.connect(self.sender.sink)
+        for source, sink in (
+            (port.source, self.receiver.sink),
+            (self.receiver.source, self.echo.sink),
+            (self.sender.source, port.sink),
+        ):
+            registers = cut(source.description)
+            self.submodules += registers
+            self.comb += [source.connect(registers.sink), registers.source.connect(sink)]
+
+
 class EthernetBridge(LiteXModule):
     """LiteEth's MAC, IP stack and Etherbone, as the master of `bus`."""
 
@@ -148,11 +166,7 @@ class EthernetBridge(LiteXModule):
             path.submodules += registers
             path.pipeline.insert(place, registers)
 
-        port = self.stack.ip.crossbar.get_port(icmp_protocol, dw=32)
-        self.pings, self.echoes = cut(port.source.description), cut(port.sink.description)
-        self.comb += [port.source.connect(self.pings.sink), self.echoes.source.connect(port.sink)]
-        cut_port = SimpleNamespace(source=self.pings.source, sink=self.echoes.sink)
-        self.icmp = LiteEthICMP(_crossbar_with(cut_port), convert_ip(ip_address), dw=32)
+        self.ping = Ping(self.stack.ip.crossbar.get_port(icmp_protocol, dw=32), ip_address)
 
         self.filter = DatagramFilter(self.stack.udp.crossbar.get_port(ETHERBONE_PORT, dw=32))
         self.etherbone = LiteEthEtherbone(
@@ -163,7 +177,7 @@ class EthernetBridge(LiteXModule):
         # LiteX's PacketFIFO queues a packet's header again in every cycle that the packet's last
         # word has to wait, and then hangs. This later assignment takes precedence.
         record, probe = self.etherbone.record, self.etherbone.probe
-        for fifo in (record.receiver.fifo, record.sender.fifo, probe.fifo, self.icmp.echo.buffer):
+        for fifo in (record.receiver.fifo, record.sender.fifo, probe.fifo, self.ping.echo.buffer):
             sink = fifo.sink
             fifo.comb += fifo.param_fifo.sink.valid.eq(sink.valid & sink.last & sink.ready)
 

@@ -116,6 +116,11 @@ class Dram(LiteXModule):
         self.core = LiteDRAMCore(
             phy, chip.geom_settings, chip.timing_settings, clock_hz, controller_settings=settings
         )
+        # This timer's 27-bit comparison would be the SoC's longest path. A later assignment takes
+        # precedence, and makes it a cycle ahead.
+        timer, due = self.core.controller.refresher.zqcs_timer, Signal()
+        timer.sync += due.eq(timer.wait & (timer.count == 1))
+        timer.comb += timer.done.eq(due)
         reads, writes = (self.core.crossbar.get_port(mode) for mode in ("read", "write"))
         if reads.data_width != 8 * BURST_BYTES:
             raise ValueError(f"the DRAM must move {BURST_BYTES} bytes in a burst")

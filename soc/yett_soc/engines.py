@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import reduce
+from operator import or_
 
 from litex.gen import LiteXModule
 from litex.soc.interconnect import stream, wishbone
 from litex.soc.interconnect.csr import CSR, CSRStatus, CSRStorage
-from migen import Array, Case, Cat, If, Signal, bits_for
+from migen import Case, Cat, If, Mux, Signal, bits_for
 
 from yett_gateware.core import Core
 from yett_gateware.engines import Capacity
 from yett_gateware.image import WORD_BITS
 from yett_gateware.loader import Loader
-from yett_gateware.pipeline import Value, parts
 from yett_models.codes import MAX_RECORD_CODES
 from yett_models.forest.integer import MAX_FORESTS
+from yett_models.verdicts import FAULT_BITS
 from yett_soc.protocol import BEAT_BYTES
-from yett_soc.streams import cut
+from yett_soc.streams import BEAT, WORD, cut
+from yett_soc.verdict_words import Relay, VerdictWords
 
-_WORD, _BEAT = [("data", WORD_BITS)], [("data", 8 * BEAT_BYTES)]
 _HANDSHAKE = {"valid", "ready"}
 
 
@@ -38,35 +40,8 @@ class DramPorts:
 
     def __init__(self) -> None:
         self.replaying = Signal()
-        self.records, self.verdicts = stream.Endpoint(_BEAT), stream.Endpoint(_WORD)
-        self.stored, self.fetched = stream.Endpoint(_WORD), stream.Endpoint(_WORD)
-
-
-class VerdictWords(LiteXModule):
-    """A core's verdicts, a word at a time up to `last_word`, which is marked `last`."""
-
-    def __init__(self, core: Core, last_word: Value) -> None:
-        verdicts = core.source
-        if core.words == 1:
-            self.source = stream.Endpoint(_WORD)
-            self.comb += [
-                verdicts.connect(self.source, omit={"bank", "last"}),
-                self.source.last.eq(1),
-            ]
-            return
-        # The multiplexer is wide, so a register parts it from the bus.
-        self.cut = cut(_WORD)
-        words, self.source = self.cut.sink, self.cut.source
-        index = Signal(max=core.words)
-        self.comb += [
-            words.valid.eq(verdicts.valid),
-            words.data.eq(Array(parts(verdicts.data, WORD_BITS))[index]),
-            words.last.eq(index == last_word),
-            verdicts.ready.eq(words.ready & words.last),
-        ]
-        self.sync += If(
-            words.valid & words.ready, If(words.last, index.eq(0)).Else(index.eq(index + 1))
-        )
+        self.records, self.verdicts = stream.Endpoint(BEAT), stream.Endpoint(WORD)
+        self.stored, self.fetched = stream.Endpoint(WORD), stream.Endpoint(WORD)
 
 
 class Engines(LiteXModule):
@@ -74,6 +49,9 @@ class Engines(LiteXModule):
 
     A read on `bus` waits for the next word that the route gives back: the stream's own, or one of
     a verdict or from DRAM. `record_in` and `verdict_out` pulse for the counters.
+
+    While `last_front_word` is not zero, records go through the engine that has a relay first, and
+    its outputs are the selected one's records. `fault` keeps a program's error until a write.
     """
 
     def __init__(self, capacities: Sequence[Capacity], words: stream.Endpoint) -> None:
@@ -89,31 +67,25 @@ class Engines(LiteXModule):
         self.last_word = CSRStorage(bits_for(MAX_RECORD_CODES // 2 - 1), name="last_word")
         most_words = max(capacity.verdict_words for capacity in capacities)
         self.last_verdict_word = CSRStorage(bits_for(most_words - 1), name="last_verdict_word")
+        self.last_front_word = CSRStorage(bits_for(most_words - 1), name="last_front_word")
+        self.fault = CSR(FAULT_BITS, name="fault")
         self.image_restart = CSR(name="image_restart")
         self.image_sound = CSRStatus(name="image_sound")
 
         self.loader = loader = Loader()
         self.pairs = pairs = stream.Converter(WORD_BITS, 8 * BEAT_BYTES)
-        self.entry = entry = cut(_BEAT)
-        records, verdicts = entry.source, stream.Endpoint(_WORD)
+        self.entry = entry = cut(BEAT)
+        records, verdicts = entry.source, stream.Endpoint(WORD)
         cores = [capacity.build(beat_bits=8 * BEAT_BYTES) for capacity in capacities]
         self.submodules += cores
-        for index, core in enumerate(cores):
-            given = VerdictWords(core, self.last_verdict_word.storage)
-            self.submodules += given
-            if core.choice_bits:
-                self.comb += core.sink.forest.eq(self.forest.storage)
-            self.comb += [
-                records.connect(core.sink, omit=_HANDSHAKE),
-                core.sink.bank.eq(self.bank.storage),
-                loader.source.connect(core.load, omit=_HANDSHAKE),
-                If(
-                    self.selected.storage == index,
-                    records.connect(core.sink, keep=_HANDSHAKE),
-                    loader.source.connect(core.load, keep=_HANDSHAKE),
-                    given.source.connect(verdicts),
-                ),
-            ]
+        # For each engine, the word of its verdicts at which a relay starts, or 0 if it has none.
+        self.relayed_from = [core.FIRST_OUTPUT_WORD * (len(cores) > 1) for core in cores]
+        self._connect(cores, records, verdicts)
+        fault = Signal(FAULT_BITS)
+        self.sync += [
+            fault.eq(reduce(or_, (core.fault for core in cores))),
+            If(fault != 0, self.fault.w.eq(fault)).Elif(self.fault.re, self.fault.w.eq(0)),
+        ]
 
         word_index = Signal.like(self.last_word.storage)
         self.sync += If(
@@ -125,7 +97,7 @@ class Engines(LiteXModule):
             Cat(core.refused for core in cores) != 0, refused.eq(1)
         )
 
-        inbox = stream.Endpoint(_WORD)
+        inbox = stream.Endpoint(WORD)
         self.comb += [
             inbox.ready.eq(bus.cyc & bus.stb & ~bus.ack),
             pairs.sink.last.eq(word_index == self.last_word.storage),
@@ -159,3 +131,38 @@ class Engines(LiteXModule):
             bus.ack.eq(inbox.valid & inbox.ready),
             bus.dat_r.eq(inbox.data),
         ]
+
+    def _connect(
+        self, cores: Sequence[Core], records: stream.Endpoint, verdicts: stream.Endpoint
+    ) -> None:
+        fed, chained, image = stream.Endpoint(BEAT), Signal(), self.loader.source
+        self.comb += If(~chained, records.connect(fed))
+        for index, core in enumerate(cores):
+            is_front, last_word = bool(self.relayed_from[index]), self.last_verdict_word.storage
+            if is_front:
+                last_word = Mux(chained, self.last_front_word.storage, last_word)
+            given = VerdictWords(core, last_word)
+            self.submodules += given
+            if core.choice_bits:
+                self.comb += core.sink.forest.eq(self.forest.storage)
+            selected = self.selected.storage == index
+            self.comb += [
+                (records if is_front else fed).connect(core.sink, omit=_HANDSHAKE),
+                core.sink.bank.eq(self.bank.storage),
+                image.connect(core.load, omit=_HANDSHAKE),
+                If(selected, image.connect(core.load, keep=_HANDSHAKE)),
+                If(
+                    selected & ~(chained & is_front),
+                    fed.connect(core.sink, keep=_HANDSHAKE),
+                    given.source.connect(verdicts),
+                ),
+            ]
+            if is_front:
+                self.relay = relay = Relay(core.FIRST_OUTPUT_WORD)
+                self.sync += chained.eq(self.last_front_word.storage != 0)
+                self.comb += If(
+                    chained,
+                    records.connect(core.sink, keep=_HANDSHAKE),
+                    given.source.connect(relay.sink),
+                    relay.source.connect(fed),
+                )

@@ -71,8 +71,8 @@ def _header(soc: YettSoC) -> Iterator[str]:
     for name, value in constants.items():
         yield f"#define {name} {value}u"
     engines = (
-        f"{{{CAPACITIES.index(type(c))}, {c.features}, {c.verdict_words}, {c.forests}}}"
-        for c in soc.profile.engines
+        f"{{{CAPACITIES.index(type(c))}, {c.features}, {c.verdict_words}, {c.forests}, {word}}}"
+        for c, word in zip(soc.profile.engines, soc.engines.relayed_from, strict=True)
     )
     yield f"#define ENGINE_TABLE {{{', '.join(engines)}}}"
     yield f"#define TOKEN {mirroring.TOKEN}ll"

@@ -8,6 +8,7 @@ from yett_gateware.engines import CAPACITIES, Capacity
 from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
+from yett_gateware.neural.capacity import NeuralCapacity
 from yett_models.codes import MAX_RECORD_CODES
 from yett_models.errors import ModelError, YettError
 from yett_models.forest.integer import MAX_FORESTS
@@ -15,6 +16,8 @@ from yett_models.knn.integer import MAX_SHIFT
 from yett_models.lattice.integer import MAX_LATTICES, MAX_RANK
 from yett_models.mirroring import Mirroring
 from yett_models.model import Model
+from yett_models.neural.instructions import MAX_INSTRUCTIONS
+from yett_models.neural.integer import MAX_ACTIVATIONS, MAX_INPUTS, MAX_LAYERS
 from yett_models.verdicts import MAX_VERDICT_CLASSES
 from yett_soc.protocol import mirrored_words
 
@@ -54,9 +57,10 @@ class Profile:
                 return capacity
         raise ModelError(f"the model needs the {model.engine} engine, which this device lacks")
 
-    def check(self, model: Model, mirroring: Mirroring | None) -> None:
+    def check(self, model: Model, mirroring: Mirroring | None = None) -> None:
         """Raise `ModelError` unless this holds a model, and all that loads with it."""
-        self.capacity_for(model)
+        for stage in model.stages:
+            self.capacity_for(stage)
         if mirroring and mirrored_words(len(model.schema)) > self.mirror_words:
             raise ModelError(
                 "this device has no mirror queue that holds a record; `yett sim` has one, and so "
@@ -77,15 +81,27 @@ _WIDEST_KNN = replace(_KNN, coordinate_bits=16, square_bits=32, sum_bits=32, shi
 # Any forest of 16,384 nodes fits one unit whole.
 _FOREST = ForestCapacity(16 * 18432, forests=MAX_FORESTS, features=MAX_RECORD_CODES, units=16)
 _WIDEST_FOREST = replace(_FOREST, classes=MAX_VERDICT_CLASSES, units=4)
+_NEURAL = NeuralCapacity(
+    weights=1 << 19,
+    neurons=8192,
+    activations=MAX_ACTIVATIONS,
+    inputs=MAX_INPUTS,
+    layers=MAX_LAYERS,
+    instructions=MAX_INSTRUCTIONS,
+    classes=MAX_VERDICT_CLASSES,
+)
+_SMALL_LATTICE = LatticeCapacity(lattices=32, rank=4)
 _ROOMY = (
     LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),
     replace(_WIDEST_KNN, units=4, span=16),
     _WIDEST_FOREST,
+    replace(_NEURAL, rows=8, columns=4, scalers=1, slots=8),
 )
 PROFILES = {
-    "small": Profile((LatticeCapacity(lattices=32, rank=4),)),
+    "small": Profile((_SMALL_LATTICE,)),
     "knn": Profile((_KNN,)),
     "forest": Profile((replace(_KNN, units=2, span=32), _FOREST), mirror_words=MIRROR_WORDS),
+    "neural": Profile((_SMALL_LATTICE, replace(_NEURAL, classes=32))),
     "sim": Profile(_ROOMY, mirror_words=MIRROR_WORDS),
     "unrolled": Profile((LatticeCapacity(lattices=32, rank=4, parallelism=32, hypercube=False),)),
     # Four lattices a cycle keep up with the DRAM.
@@ -102,14 +118,14 @@ def find_profile(name: str) -> Profile:
 
 def quickest_profile(model: Model | None, *, dram: bool = False, mirrors: bool = False) -> str:
     """The simulator to use for a model. Idle logic costs time, so it is the smallest that fits."""
-    *lean, roomy = ("ecpix5", "sim-dram") if dram else ("small", "knn", "forest", "sim")
+    *lean, roomy = ("ecpix5", "sim-dram") if dram else ("small", "knn", "forest", "neural", "sim")
     lean = [name for name in lean if PROFILES[name].mirror_words or not mirrors]
     if model is None:
         return roomy
     for name in lean:
         with suppress(ModelError):
-            PROFILES[name].capacity_for(model)
+            PROFILES[name].check(model)
             return name
     # Refuse now, and not after minutes of building a simulator.
-    PROFILES[roomy].capacity_for(model)
+    PROFILES[roomy].check(model)
     return roomy

@@ -8,7 +8,7 @@ import numpy as np
 
 from yett_gateware.engines import CAPACITIES
 from yett_models.mirroring import Rule
-from yett_models.verdicts import ATTACK_BIT, SCORE_BITS
+from yett_models.verdicts import ATTACK_BIT, SCORE_BITS, Fault
 
 MAGIC = int.from_bytes(b"YETT")
 ETHERBONE_PORT = 1234
@@ -42,7 +42,7 @@ PUBLIC_BANKS = ("device", "capability", "counter", "identifier_mem")
 # A page of `REPLIES` ends with a message and then a `SlotState`. Page 0 holds the status, and
 # page `n + 1` the reply for request slot `n`.
 PAGE_WORDS = 256
-STATUS_WORDS = 112
+STATUS_WORDS = 128
 
 
 class SlotState(IntEnum):
@@ -87,6 +87,7 @@ class Result(IntEnum):
     DAMAGED_SET = 14
     NO_SUCH_FOREST = 15
     NO_MIRROR = 16
+    PROGRAM_FAULT = 32  # plus the `Fault`
 
 
 class DramState(IntEnum):
@@ -111,6 +112,7 @@ TRAILER = np.dtype(
 )
 TRAILER_WORDS = TRAILER.itemsize // 4
 
+# Unless `front_words` is 0, verdicts of that length from `front_engine` are `engine`'s records.
 MODEL = np.dtype(
     [
         ("fingerprint", U64),
@@ -119,6 +121,8 @@ MODEL = np.dtype(
         ("schema", U32),
         ("verdict_words", U32),
         ("forests", U32),
+        ("front_engine", U32),
+        ("front_words", U32),
     ]
 )
 # A rule that is off has no chance.
@@ -265,7 +269,7 @@ MAP_HASH = zlib.crc32(
             (BEAT_BYTES, BURST_BYTES),
             [
                 [(member.name, member.value) for member in kind]
-                for kind in (Address, SlotState, Command, Result, DramState, Rule)
+                for kind in (Address, SlotState, Command, Result, DramState, Rule, Fault)
             ],
             [layout.descr for layout in (*STRUCTS.values(), CAPABILITIES)],
             [[field.name for field in fields(capacity)] for capacity in CAPACITIES],

@@ -2,6 +2,11 @@
 
 from litex.soc.interconnect import stream
 
+from yett_gateware.image import WORD_BITS
+from yett_soc.protocol import BEAT_BYTES
+
+WORD, BEAT = [("data", WORD_BITS)], [("data", 8 * BEAT_BYTES)]
+
 
 def cut(description: stream.EndpointDescription | list[tuple[str, int]]) -> stream.Buffer:
     """Registers in both directions, with no loss of rate."""

@@ -27,8 +27,10 @@ IMAGE = PROFILE.engines[0].image(NEW)
 RECORDS = random_records(3, 20)
 
 
-def begin(image, engine=0, features=41, verdict_words=1, forests=1, rules=None, novelty=0):
-    model = (NEW.fingerprint, engine, features, NEW.schema.hash, verdict_words, forests)
+def begin(
+    image, engine=0, features=41, verdict_words=1, forests=1, rules=None, novelty=0, front=(0, 0)
+):
+    model = (NEW.fingerprint, engine, features, NEW.schema.hash, verdict_words, forests, *front)
     return pack(protocol.BEGIN, model, describe(rules, novelty), (len(image), zlib.crc32(image)))
 
 

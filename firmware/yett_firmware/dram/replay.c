@@ -151,7 +151,7 @@ enum result command_poll(struct request *request)
     };
     reply_begin(request, WORDS(poll));
     reply_words(&poll, WORDS(poll));
-    return RESULT_OK;
+    return models_fault();
 }
 
 enum result command_fetch(struct request *request)

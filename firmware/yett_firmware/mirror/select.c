@@ -86,6 +86,7 @@ void mirror_begin(const struct request *request, const struct bank *bank, uint32
     models_select(bank);
     ENGINES_SELECTED = bank->novelty_index;
     ENGINES_LAST_VERDICT_WORD = 0;
+    ENGINES_LAST_FRONT_WORD = 0;
     request_show(request, 0, request->unread, ROUTE_RECORDS);
     for (uint32_t record = 0; record < records; record++) {
         uint32_t far = score_of(INBOX) > trigger->threshold;

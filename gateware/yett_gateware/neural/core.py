@@ -32,6 +32,7 @@ class NeuralCore(Core):
     """
 
     LATENCY_CASE = "in an idle core with one input and no layer; a layer adds its steps and 25"
+    FIRST_OUTPUT_WORD = 2
 
     def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:
         super().__init__(beat_bits, words=capacity.verdict_words)
@@ -133,6 +134,7 @@ class NeuralCore(Core):
 
         fault = steps.of_job("fault")[decided]
         faulty = self.register(steps.of_job("fault")[decided - 1] != 0, 1, "faulty")
+        self.fault = self.wire(Mux(decision.valid, fault, 0), len(fault), "fault")
         outputs = Cat(each[:ACTIVATION_BITS] for each in decision.scores)
         details = self.wire(Cat(self.wire(flag, WORD_BITS), outputs), name="details")
         refusal = first_word(self.wire(C(FAULT_SCORE), SCORE_BITS), fault, C(0))

@@ -3,16 +3,15 @@
 from functools import reduce
 
 from litex.soc.interconnect import stream
-from migen import Array, C, Cat, If, Mux, Record, Signal, bits_for
+from migen import Array, C, Cat, If, Mux, Record, Signal
 
 from yett_gateware.neural.layout import DEADLINE_BITS, Layout
 from yett_gateware.pipeline import DelayLine, Pipelined, Value
 from yett_gateware.store import Store
 from yett_models.neural import instructions as isa
 from yett_models.neural.instructions import REGISTER_BITS, Opcode
-from yett_models.verdicts import Fault
+from yett_models.verdicts import FAULT_BITS, Fault
 
-FAULT_BITS = bits_for(max(Fault).value)
 # Cycles from a new place in the program to its operands, and to its job.
 _DECODED, _CHECKED = 3, 10
 

@@ -50,9 +50,10 @@ def run(kind: type[Capacity], arguments: Namespace, report: Report) -> None:
     from yett_gateware.export.bundle import export
 
     source = arguments.model or demo.MODEL
-    model = load_model(source) if arguments.model else demo.model_for(kind.engine)
-    if model.engine != kind.engine:
-        raise ModelError(f"{source} is a {model.engine} model, not a {kind.engine} one")
+    whole = load_model(source) if arguments.model else demo.model_for(kind.engine)
+    model = next((stage for stage in whole.stages if stage.engine == kind.engine), None)
+    if model is None:
+        raise ModelError(f"{source} is a {whole.engine} model, not a {kind.engine} one")
     try:
         capacity = kind.holding(model, **chosen_capacity(arguments, kind))
     except ValueError as error:

@@ -26,7 +26,7 @@ _PARALLELISM = [
     (kind, field)
     for kind in CAPACITIES
     for name, field in kind.__dataclass_fields__.items()
-    if name in ("parallelism", "units", "span")
+    if name in ("parallelism", "units", "span", "rows", "columns")
 ]
 
 

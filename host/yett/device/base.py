@@ -192,7 +192,7 @@ def alerts_of(records: NDArray[np.integer], verdicts: Verdicts) -> list[Alert]:
 def describe(model: Model, version: int) -> LoadedModel:
     return LoadedModel.of(
         version,
-        model.engine,
+        [stage.engine for stage in model.stages],
         model.fingerprint,
         model.schema.hash,
         len(model.schema),

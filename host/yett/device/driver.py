@@ -72,16 +72,19 @@ class Driver(Device):
         self._open()
 
     def _install(self, model: Model, mirroring: Mirroring | None, *, keep: bool) -> int:
-        parts = [model, mirroring.novelty] if mirroring and mirroring.novelty else [model]
+        stages = model.stages
+        parts = [*stages, mirroring.novelty] if mirroring and mirroring.novelty else stages
         images = {_ENGINES.index(p.engine): self._profile.capacity_for(p).image(p) for p in parts}
         whole, engines = np.concatenate(list(images.values())), list(images)
         identity = (
             model.fingerprint,
-            engines[0],
+            engines[len(stages) - 1],
             len(model.schema),
             model.schema.hash,
             model.verdict_words,
             model.parameters.choices,
+            engines[0],
+            stages[0].verdict_words * (len(stages) > 1),
         )
         rules, promise = (
             mirror.describe(mirroring, engines[-1]),
@@ -223,7 +226,8 @@ class Driver(Device):
 
 def _kept_model(report: Report) -> LoadedModel | None:
     version = int(report.status["kept_version"])
-    fingerprint, engine, features, schema, *sizes = report.status["kept"].item()
+    fingerprint, engine, features, schema, *sizes, front, front_words = report.status["kept"].item()
     if not version:
         return None
-    return LoadedModel.of(version, _ENGINES[engine], fingerprint, schema, features, *sizes)
+    engines = [_ENGINES[front]] * bool(front_words) + [_ENGINES[engine]]
+    return LoadedModel.of(version, engines, fingerprint, schema, features, *sizes)

@@ -10,6 +10,7 @@ from yett.device.links import Answer, Link
 from yett.device.mailbox import Report, Wait, parse_page, read_report, request_page
 from yett.device.messages import Message, pack
 from yett_models.errors import DeviceError
+from yett_models.verdicts import Fault
 from yett_soc import protocol
 from yett_soc.protocol import Address, Command, Result, SlotState
 
@@ -37,6 +38,7 @@ _REFUSALS = {
     Result.DAMAGED_SET: "the records have changed in its DRAM, which is faulty",
     Result.NO_SUCH_FOREST: "its model lacks that forest",
     Result.NO_MIRROR: "it has no mirror queue",
+    **{Result.PROGRAM_FAULT + each: f"its model's program stopped with {each}" for each in Fault},
 }
 
 
@@ -96,7 +98,7 @@ class Session:
             self._finish_oldest()
         if call.reply.code != Result.OK:
             command = Command(call.request.code).name.lower()
-            reason = _REFUSALS[Result(call.reply.code)]
+            reason = _REFUSALS[call.reply.code]
             raise DeviceError(f"{self._link.name} refused to {command}: {reason}")
         return call.reply.payload
 

@@ -6,6 +6,7 @@ from yett_gateware.engines import Capacity
 from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
+from yett_gateware.neural.capacity import NeuralCapacity
 from yett_models.errors import YettError
 from yett_soc.boards.catalogue import Design
 from yett_soc.parts import BRAM_BITS
@@ -27,6 +28,11 @@ COSTS: dict[type[Capacity], dict[str, tuple[str, ...]]] = {
     ForestCapacity: {
         "bram": ("nodes", "units", "features", "slots"),
         "lut": ("units", "classes"),
+    },
+    NeuralCapacity: {
+        "bram": ("weights", "activations", "inputs", "rows", "columns"),
+        "dsp": ("rows", "columns"),
+        "lut": ("rows", "columns", "classes"),
     },
 }
 

@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 
 from tests.support.random_models import random_forest, random_knn, random_lattice
+from tests.support.random_nets import random_net
 from yett.device import connect
 from yett_gateware.engines import CAPACITIES
 from yett_models.lattice.integer import INTERPOLATIONS
@@ -46,7 +47,16 @@ def forest_for(capacity, seed, least=False, **changes):
     return random_forest(seed, **shape | changes)
 
 
-MAKERS = {"lattice": lattice_for, "knn": knn_for, "forest": forest_for}
+def net_for(capacity, seed, least=False, **changes):
+    shape = {
+        "layers": [2] if least else [("conv", 3), min(capacity.classes, 4)],
+        "shape": (1, 1, 1) if least else (2, 2, 2),
+        "features": min(capacity.features, PORTS),
+    }
+    return random_net(seed, **shape | changes)
+
+
+MAKERS = {"lattice": lattice_for, "knn": knn_for, "forest": forest_for, "neural": net_for}
 KINDS = {kind.engine: kind for kind in CAPACITIES}
 
 

@@ -109,7 +109,7 @@ def test_room_is_the_most_records_that_fit_with_their_verdicts(bursts, features,
     def needed(count):
         return np.ceil(count * np.ceil(features / 4) / 2) + np.ceil(count * words / 4)
 
-    count = most_records(16 * bursts, LoadedModel.of(0, "any", 0, 0, features, words, 1))
+    count = most_records(16 * bursts, LoadedModel.of(0, ["any"], 0, 0, features, words, 1))
     assert needed(count) <= bursts < needed(count + 1)
 
 
