@@ -78,4 +78,13 @@ TRAINERS = {
         grid={"trees": [8, 16, 32, 64], "nodes": [1024, 4096, 16384]},
         fixed={"validation": 0, "exemplars": 0},
     ),
+    "mlp": Trainer(
+        "a multi-layer perceptron",
+        engine="neural",
+        options="yett_models.neural.mlp_options:MlpOptions",
+        trainer="yett_models.neural.mlp:train_mlp",
+        names_classes=True,
+        grid={"layers": [(16,), (64,), (64, 32), (128, 64, 32)]},
+        fixed={"validation": 0, "binary": False},
+    ),
 }

@@ -11,7 +11,7 @@ from yett_models.scaling.space import Space
 from yett_models.schema import Schema
 
 # Beyond any limit, and still far from overflowing a sum.
-_FAR = 1e30
+FAR = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class FloatNet:
         check_chain(len(self.space), self.layers)
 
     def inputs(self, schema: Schema, values: Floats) -> Floats:
-        end = self.limit or _FAR
+        end = self.limit or FAR
         return self.space.points(schema, values, end).clip(-end, end)
 
     def outputs(self, inputs: Floats) -> Floats:
