@@ -8,28 +8,24 @@ known layers, and only weights are read into it.
 import json
 import os
 import tempfile
-import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from yett_models.errors import ModelError
+from yett_models.keras_file import LATTICE_LAYERS, LATTICE_MODELS, Contents, read_contents, reading_keras, unsupported
 from yett_models.lattice.tensorflow import load_tensorflow
 
-MAX_DESCRIPTION_BYTES = 64 << 20
-
-_MODELS = {"Functional", "Model", "Sequential", "CalibratedLattice", "CalibratedLatticeEnsemble"}
+_MODELS = {"Functional", "Model", "Sequential", *LATTICE_MODELS}
 _SETTINGS = {"CalibratedLatticeConfig", "CalibratedLatticeEnsembleConfig", "FeatureConfig"}
 _CONSTRAINTS = {"DominanceConfig", "TrustConfig"}
 _LAYERS = {
-    *("PWLCalibration", "CategoricalCalibration", "ParallelCombination", "Lattice", "RTL"),
-    *("Linear", "InputLayer", "Concatenate", "Reshape", "Flatten", "Add", "Average"),
+    *LATTICE_LAYERS,
+    *("InputLayer", "Concatenate", "Reshape", "Flatten", "Add", "Average"),
     *("Activation", "TFOpLambda"),
 }
 _FUNCTIONS = {"identity", "concat", "math.sigmoid", "math.reduce_sum", "math.reduce_mean"}
 _ACTIVATIONS = {"linear", "sigmoid"}
 _TRAINING_ONLY = ("_initializer", "_regularizer", "regularizer_configs")
-_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_EXPECTED = "it is not a Keras model saved as .keras, .h5 or a SavedModel folder"
 
 
 class SavedKeras(NamedTuple):
@@ -39,27 +35,10 @@ class SavedKeras(NamedTuple):
     loss: str
 
 
-class _Contents(NamedTuple):
-    description: Any
-    loss: Any
-    weights: Path
-    suffix: str = ""
-
-
-def unsupported(name: str, kind: str, reason: str = "") -> ModelError:
-    return ModelError(f"layer {name!r} ({kind}) is not supported{reason and ': '}{reason}")
-
-
 def open_keras(path: str | os.PathLike[str]) -> SavedKeras:
-    try:
-        contents = _contents(Path(path))
+    contents = read_contents(Path(path))
+    with reading_keras():
         description = _vetted(contents.description)
-    except ModelError:
-        raise
-    except OSError as error:
-        raise ModelError(error.strerror or "the file is cut short or corrupt") from error
-    except Exception as error:  # zipfile, h5py, protobuf and json each have their own
-        raise ModelError(_EXPECTED) from error
     _, keras, tfl = load_tensorflow()
     try:
         with keras.utils.custom_object_scope(tfl.premade.get_custom_objects()):
@@ -71,49 +50,7 @@ def open_keras(path: str | os.PathLike[str]) -> SavedKeras:
     return SavedKeras(model, json.dumps(contents.loss))
 
 
-def _contents(path: Path) -> _Contents:
-    if path.name == "saved_model.pb":
-        path = path.parent
-    if path.is_dir():
-        return _saved_model(path)
-    with path.open("rb") as file:
-        signature = file.read(len(_HDF5_SIGNATURE))
-    return _hdf5(path) if signature == _HDF5_SIGNATURE else _archive(path)
-
-
-def _archive(path: Path) -> _Contents:
-    with zipfile.ZipFile(path) as archive, archive.open("config.json") as member:
-        description = json.loads(member.read(MAX_DESCRIPTION_BYTES))
-    loss = (description.get("compile_config") or {}).get("loss")
-    return _Contents(description, loss, path, ".keras")
-
-
-def _hdf5(path: Path) -> _Contents:
-    load_tensorflow()
-    import h5py
-
-    with h5py.File(path, "r") as file:
-        if "model_config" not in file.attrs:
-            raise ModelError("it holds weights alone; save the whole model with model.save()")
-        training = json.loads(file.attrs.get("training_config", "{}"))
-        return _Contents(json.loads(file.attrs["model_config"]), training.get("loss"), path, ".h5")
-
-
-def _saved_model(folder: Path) -> _Contents:
-    layers = folder / "keras_metadata.pb"
-    if not layers.is_file():
-        raise ModelError("the folder has no keras_metadata.pb; save the model with model.save()")
-    load_tensorflow()
-    from tf_keras.protobuf.saved_metadata_pb2 import SavedMetadata
-
-    nodes = SavedMetadata.FromString(layers.read_bytes()).nodes
-    root = json.loads(next(node.metadata for node in nodes if node.node_path == "root"))
-    description = {"class_name": root["class_name"], "config": root.get("config", {})}
-    loss = (root.get("training_config") or {}).get("loss")
-    return _Contents(description, loss, folder / "variables" / "variables")
-
-
-def _load_weights(model: Any, contents: _Contents) -> None:
+def _load_weights(model: Any, contents: Contents) -> None:
     if not contents.suffix:
         status = model.load_weights(os.fspath(contents.weights))
         status.expect_partial().assert_existing_objects_matched()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from yett_models.codes import Floats
 from yett_models.errors import ModelError
-from yett_models.lattice.importing_file import unsupported
+from yett_models.keras_file import unsupported
 from yett_models.lattice.importing_parts import Buckets, Curve, Raw, Score, Sigmoid, Term
 from yett_models.lattice.integer import MAX_RANK
 from yett_models.lattice.tensorflow import load_tensorflow

@@ -22,7 +22,7 @@ from yett_models.lattice.integer import (
 )
 from yett_models.lattice.parameters import LatticeParameters
 from yett_models.schema import Feature, Schema
-from yett_models.verdicts import SCORE_BITS
+from yett_models.verdicts import SCORE_BITS, Verdicts
 
 log = logging.getLogger(__name__)
 
@@ -104,8 +104,17 @@ def quantisation_cost(
 ) -> dict[str, float]:
     """How the integer model differs from the float one on these rows, in the float's units."""
     scores = parameters.floating.scores(schema, values)
+    return score_cost(parameters, scores, parameters.judge(schema.encode(values)), attack)
+
+
+def score_cost(
+    parameters: LatticeParameters,
+    scores: Floats,
+    verdicts: Verdicts,
+    attack: NDArray[np.bool_] | None,
+) -> dict[str, float]:
+    """The same, from float scores and integer verdicts that these lattices gave."""
     called = scores >= parameters.floating.threshold
-    verdicts = parameters.judge(schema.encode(values))
     error = np.abs(verdicts.score * parameters.unit - scores)
     cost = {
         "agreement": float(np.mean(called == verdicts.attack)),

@@ -1,111 +1,39 @@
 """The ensemble as TensorFlow Lattice layers, and the descent that fits it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from yett_models.codes import Floats
 from yett_models.lattice.floating import Calibrator, FloatLattice
 from yett_models.lattice.integer import Integers
 from yett_models.lattice.options import LatticeOptions
 from yett_models.lattice.tensorflow import load_tensorflow
-from yett_models.lattice.training_axes import ABSENT, UNSEEN_BUCKET, Axis, CategoricalAxis
+from yett_models.lattice.training_axes import Axis, CategoricalAxis
+from yett_models.lattice.training_calibrators import (
+    CALIBRATOR_RATE,
+    CategoricalInputs,
+    NumericInputs,
+    Weight,
+)
 from yett_models.lattice.training_rows import BATCH_ROWS, Batch
 
-_CALIBRATOR_RATE = 0.015
 _VERTEX_RATE = 0.05
-_BUMP_KEYPOINTS = 4
 
 
-class _Weight(NamedTuple):
-    """A variable, and the directions in which the optimiser moves it: one per column of `basis`."""
+class Front(Protocol):
+    """Layers between a batch's places and the calibrators', which are fitted with the rest."""
 
-    variable: Any
-    basis: Floats
+    weights: list[Weight]
 
-
-class _NumericInputs:
-    """The numeric inputs of one monotonicity, as the units of one layer."""
-
-    def __init__(self, axes: Sequence[Axis], smoothing: float) -> None:
-        _, _, tfl = load_tensorflow()
-        keypoints, direction = np.arange(max(map(len, axes))), axes[0].direction
-        self.layer = tfl.layers.PWLCalibration(
-            keypoints.astype(np.float32),
-            units=len(axes),
-            output_min=0.0,
-            output_max=1.0,
-            monotonicity=direction,
-            kernel_regularizer=("laplacian", 0.0, smoothing),
-            impute_missing=True,
-            missing_input_value=ABSENT,
-        )
-        self.layer.build([None, len(axes)])
-        ramps = np.minimum(keypoints[:, np.newaxis] / [len(axis) - 1 for axis in axes], 1)
-        self.layer.kernel.assign(_rises(1 - ramps if direction < 0 else ramps))
-        # A step in one rise would shift every later keypoint. Moving single keypoints, and soft
-        # bumps around them, learns sharp edges and broad trends at the same pace.
-        bumps = np.exp(-np.abs(keypoints[:, np.newaxis] - keypoints) / _BUMP_KEYPOINTS)
-        moves = np.c_[np.eye(len(keypoints)), bumps / np.sqrt(_BUMP_KEYPOINTS)]
-        self.weights = [
-            _Weight(self.layer.kernel, _CALIBRATOR_RATE * _rises(moves)),
-            _Weight(self.layer.missing_output, _CALIBRATOR_RATE * np.eye(1)),
-        ]
-
-    def __call__(self, places: Any) -> Any:
-        return self.layer(places)
-
-    def outputs(self) -> Floats:
-        """A column per input: its output at each place, then that of a missing value."""
-        return np.r_[self.layer.keypoints_outputs().numpy(), self.layer.missing_output.numpy()]
-
-
-class _CategoricalInputs:
-    """The categorical inputs, as the units of one layer."""
-
-    def __init__(self, axes: Sequence[Axis], smoothing: float, random: np.random.Generator) -> None:
-        tf, _, tfl = load_tensorflow()
-        sizes = [len(axis) for axis in axes]
-        buckets = max(sizes) + 1
-        used = (np.arange(buckets)[:, np.newaxis] < sizes).astype(np.float32)
-
-        def spread(kernel: Any) -> Any:
-            return smoothing * tf.reduce_sum(used * tf.square(kernel - kernel[UNSEEN_BUCKET]))
-
-        self.layer = tfl.layers.CategoricalCalibration(
-            buckets,
-            units=len(axes),
-            output_min=0.0,
-            output_max=1.0,
-            kernel_regularizer=spread,
-            default_input_value=ABSENT,
-        )
-        self.layer.build([None, len(axes)])
-        self.layer.kernel.assign(random.uniform(0.4, 0.6, self.layer.kernel.shape))
-        self.weights = [_Weight(self.layer.kernel, _CALIBRATOR_RATE * np.eye(buckets))]
-
-    def __call__(self, places: Any) -> Any:
-        # The layer costs a pass over all buckets per row, so it runs on each bucket once.
-        tf, _, _ = load_tensorflow()
-        buckets, units = self.layer.kernel.shape
-        table = self.layer(tf.range(buckets)[:, tf.newaxis])
-        cells = tf.cast(places, tf.int32) % buckets * units + tf.range(units)
-        return tf.gather(tf.reshape(table, [-1]), cells)
-
-    def outputs(self) -> Floats:
-        return self.layer.kernel.numpy()
-
-
-def _rises(outputs: Floats) -> Floats:
-    return np.diff(outputs, axis=0, prepend=0)
+    def __call__(self, places: Any) -> Any: ...
 
 
 class Network:
-    """`axes` describes each column of a batch's places, and `wiring` indexes those columns.
+    """`axes` describes each column of a batch's places, or of what `front` makes of them.
 
-    `smoothing` is the penalty on a calibrator's squared differences.
+    `wiring` indexes those columns. `smoothing` penalises a calibrator's squared differences.
     """
 
     def __init__(
@@ -115,19 +43,20 @@ class Network:
         options: LatticeOptions,
         smoothing: float,
         random: np.random.Generator,
+        front: Front | None = None,
     ) -> None:
         tf, _, tfl = load_tensorflow()
-        self._wiring, self._options = wiring, options
+        self._wiring, self._options, self._front = wiring, options, front
         self._axes = [axes[column] for column in wiring.ravel().tolist()]
         kinds = [(type(axis), axis.direction) for axis in self._axes]
-        self._groups: list[tuple[NDArray[np.intp], _NumericInputs | _CategoricalInputs]] = []
+        self._groups: list[tuple[NDArray[np.intp], NumericInputs | CategoricalInputs]] = []
         for kind in dict.fromkeys(kinds):
             members = np.flatnonzero([other == kind for other in kinds])
             alike = [self._axes[member] for member in members]
             if kind[0] is CategoricalAxis:
-                self._groups.append((members, _CategoricalInputs(alike, smoothing, random)))
+                self._groups.append((members, CategoricalInputs(alike, smoothing, random)))
             else:
-                self._groups.append((members, _NumericInputs(alike, smoothing)))
+                self._groups.append((members, NumericInputs(alike, smoothing)))
         self._lattices = tfl.layers.Lattice(
             [2] * options.rank,
             units=options.lattices,
@@ -144,16 +73,15 @@ class Network:
         """Minimise the logistic loss with Adam, at a rate that falls along half a cosine."""
         tf, keras, _ = load_tensorflow()
         weights = [weight for _, group in self._groups for weight in group.weights]
+        weights += self._front.weights if self._front else []
         # Fewer lattices need taller ones to reach the same scores.
         vertex_rate = _VERTEX_RATE * np.sqrt(LatticeOptions.lattices / self._options.lattices)
-        weights.append(
-            _Weight(self._lattices.kernel, vertex_rate * np.eye(1 << self._options.rank))
-        )
+        weights.append(Weight(self._lattices.kernel, vertex_rate * np.eye(1 << self._options.rank)))
         variables = [weight.variable for weight in weights]
         bases = [tf.constant(weight.basis, tf.float32) for weight in weights]
         moves = [tf.Variable(tf.zeros([w.basis.shape[1], w.variable.shape[1]])) for w in weights]
         schedule = keras.optimizers.schedules.CosineDecay(1.0, steps)
-        adam = keras.optimizers.legacy.Adam(schedule, epsilon=1e-7 * _CALIBRATOR_RATE)
+        adam = keras.optimizers.legacy.Adam(schedule, epsilon=1e-7 * CALIBRATOR_RATE)
 
         @tf.function(jit_compile=True, autograph=False)
         def step(batch: Batch) -> None:
@@ -173,8 +101,9 @@ class Network:
 
     def _loss(self, batch: Batch) -> Any:
         tf, _, _ = load_tensorflow()
+        places = self._front(batch.places) if self._front else batch.places
         calibrated = [
-            group(tf.gather(batch.places, self._wiring.flat[members], axis=1))
+            group(tf.gather(places, self._wiring.flat[members], axis=1))
             for members, group in self._groups
         ]
         order = np.concatenate([members for members, _ in self._groups]).argsort()

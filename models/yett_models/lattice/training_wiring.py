@@ -60,6 +60,11 @@ def choose_wiring(records: Codes, attack: Flags, options: LatticeOptions) -> Wir
     return Wiring(selected[ports].astype(np.int32), selected[columns].astype(np.int32))
 
 
+def ranked_columns(records: Codes, attack: Flags, options: LatticeOptions) -> Integers:
+    """The most useful first."""
+    return _ranked(_usage(records, attack, options).importance)
+
+
 def _forest(records: Codes, attack: Flags, options: LatticeOptions) -> Any:
     return RandomForestClassifier(
         _TREES,

@@ -39,9 +39,7 @@ def fit_space(
 def selection(schema: Schema, space: Space, left_out: Sequence[Axis] = ()) -> dict[str, list[str]]:
     """The provenance's account of which columns and dimensions a model reads."""
     read = set(space.column.tolist())
-    return {
-        "selected": [name for column, name in enumerate(schema.names) if column in read],
-        "left_out": [name for column, name in enumerate(schema.names) if column not in read],
+    return schema.selection(read) | {
         "dimensions_left_out": [
             axis.name(schema.features[axis.column]) for axis in left_out if axis.column in read
         ],
