@@ -2,16 +2,17 @@
 
 import argparse
 import json
-import os
 import sys
 from contextlib import redirect_stdout
 from importlib import import_module
-from pathlib import Path
+
+from benchmarks.trained import public_data
 
 SUBJECTS = (
     *("lattice", "lattice_accuracy", "lattice_speed", "lattice_hardware", "replay"),
     *("knn", "knn_accuracy", "knn_hardware"),
     *("continual", "continual_learning", "continual_hardware"),
+    *("neural_kdd", "engines"),
 )
 
 
@@ -20,7 +21,7 @@ def main() -> None:
     parser.add_argument("name", choices=SUBJECTS)
     parser.add_argument("--json", action="store_true", help="print one flat JSON object")
     arguments = parser.parse_args()
-    data = Path(os.environ.get("YETT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    data = public_data()
     if not data.is_dir():
         parser.exit(1, "error: the public data sets are absent; set YETT_DATA to their folder\n")
 

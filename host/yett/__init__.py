@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from yett.detection import detect
     from yett.device import connect
-    from yett.estimators import ForestClassifier, KnnClassifier, LatticeClassifier
+    from yett.estimators import ForestClassifier, KnnClassifier, LatticeClassifier, MlpClassifier
     from yett.learning.api import learn, roll_back
     from yett.replaying import replay
     from yett.splitting import split_data
@@ -31,6 +31,7 @@ __all__ = [
     "ForestClassifier",
     "KnnClassifier",
     "LatticeClassifier",
+    "MlpClassifier",
     "Model",
     "ModelError",
     "ToolError",
@@ -56,7 +57,7 @@ __all__ = [
 _HOMES = {
     "yett.detection": ["detect"],
     "yett.device": ["connect"],
-    "yett.estimators": ["ForestClassifier", "KnnClassifier", "LatticeClassifier"],
+    "yett.estimators": ["ForestClassifier", "KnnClassifier", "LatticeClassifier", "MlpClassifier"],
     "yett.learning.api": ["learn", "roll_back"],
     "yett.replaying": ["replay"],
     "yett.splitting": ["split_data"],

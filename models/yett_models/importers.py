@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from yett_models.errors import ModelError
+from yett_models.keras_file import holds_lattices
 from yett_models.model import Model
 
 MAX_SKOPS_BYTES = 2 << 30
@@ -45,7 +46,15 @@ def _is_keras(source: Any) -> bool:
     )
 
 
+def _is_keras_net(source: Any) -> bool:
+    if isinstance(source, Path):
+        return _is_keras(source) and not holds_lattices(source)
+    libraries = {kind.__module__.split(".")[0] for kind in type(source).__mro__}
+    return hasattr(source, "layers") and not libraries.isdisjoint(("keras", "tf_keras"))
+
+
 IMPORTERS = (
+    Importer("a Keras net", _is_keras_net, "yett_models.neural.keras_importing:import_keras"),
     Importer(
         "a TensorFlow Lattice file", _is_keras, "yett_models.lattice.importing:import_lattice"
     ),
@@ -76,6 +85,15 @@ IMPORTERS = (
         trusted=(
             "sklearn.tree._tree.Tree",
             "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+        ),
+    ),
+    Importer(
+        "an MLPClassifier",
+        _ends_in("sklearn.neural_network:MLPClassifier"),
+        "yett_models.neural.mlp_importing:import_mlp",
+        trusted=(
+            "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+            "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
         ),
     ),
 )

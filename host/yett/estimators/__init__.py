@@ -3,5 +3,6 @@
 from yett.estimators.forest import ForestClassifier
 from yett.estimators.knn import KnnClassifier
 from yett.estimators.lattice import LatticeClassifier
+from yett.estimators.mlp import MlpClassifier
 
-__all__ = ["ForestClassifier", "KnnClassifier", "LatticeClassifier"]
+__all__ = ["ForestClassifier", "KnnClassifier", "LatticeClassifier", "MlpClassifier"]

@@ -3,15 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from sklearn.metrics import accuracy_score
-
 from yett.device import Device
 from yett.estimators.base import Classifier
-from yett.summary import benign_labels
+from yett.estimators.grouping import benign_then_attack, detection_score
 from yett_models.codes import Floats
 from yett_models.dataset import Dataset
-from yett_models.errors import DataError
 from yett_models.lattice.integer import Interpolation
 from yett_models.lattice.options import LatticeOptions
 from yett_models.model import Model
@@ -76,9 +72,7 @@ class LatticeClassifier(Classifier):
         return train_lattice(dataset, LatticeOptions(**chosen))
 
     def _predicted(self, dataset: Dataset) -> Sequence[str] | None:
-        if len(dataset.classes) != 2:
-            return None
-        return sorted(dataset.classes, key=lambda name: name not in dataset.benign)
+        return benign_then_attack(dataset)
 
     def _default_answers(self, model: Model) -> Sequence[Any]:
         return 0, 1
@@ -91,12 +85,7 @@ class LatticeClassifier(Classifier):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows rightly called benign or attack."""
-        labels, row = np.unique(np.ravel(y).astype(str), return_inverse=True)
-        called = self.verdicts(X).attack
-        benign = benign_labels(labels.tolist(), self.model_)
-        if benign is None:
-            raise DataError("no label in y is known to be benign, or to be an attack")
-        return accuracy_score(~np.isin(labels, benign)[row], called, sample_weight=sample_weight)
+        return detection_score(self.verdicts(X).attack, y, self.model_, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -44,7 +44,7 @@ def spelt(value: object) -> str:
         case bool():
             return "yes" if value else "no"
         case tuple():
-            return ",".join(map(spelt, value))
+            return ",".join(map(spelt, value)) or "none"
         case Mapping():
             return " ".join(f"{name}={entry}" for name, entry in value.items()) or "none"
         case _:

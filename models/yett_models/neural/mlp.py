@@ -9,14 +9,13 @@ from yett_models.assessment import held_back
 from yett_models.dataset import Dataset
 from yett_models.errors import DataError
 from yett_models.model import Model
-from yett_models.neural.fitting import neural_model
+from yett_models.neural.fitting import check_classes, neural_model
 from yett_models.neural.floating import FloatLayer, FloatNet
 from yett_models.neural.mlp_descent import fit_layers
 from yett_models.neural.mlp_options import MlpOptions, check_dense_sizes
 from yett_models.rows import Copies
 from yett_models.scaling.choosing import fit_space, selection
 from yett_models.scaling.space import FILLED, Space
-from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 # The training rows span at most 1, and a value beyond them may go a little further.
 _LIMIT = 1 / FILLED / 2
@@ -34,7 +33,7 @@ def train_mlp(
     """
     advance = progress or (lambda _: None)
     taught = _as_benign_or_attack(dataset) if options.binary else dataset
-    _check(taught)
+    check_classes(taught, "merge some, give --binary,")
     held = held_back(dataset, options.validation, options.seed)
     fitted = dataset.take(~held)
     # The table's own classes choose the inputs and share out the batches, even if the net is
@@ -73,16 +72,6 @@ def _as_benign_or_attack(dataset: Dataset) -> Dataset:
         )
     target = dataset.attack.astype(np.int32)
     return replace(dataset, target=target, classes=("benign", "attack"), benign=("benign",))
-
-
-def _check(dataset: Dataset) -> None:
-    if len(np.unique(dataset.target)) < 2:
-        raise DataError("a net needs labelled rows of at least two classes")
-    if len(dataset.classes) > MAX_VERDICT_CLASSES:
-        raise DataError(
-            f"there are {len(dataset.classes):,} classes, and a net holds {MAX_VERDICT_CLASSES}; "
-            "merge some, give --binary, or name the right column with --label"
-        )
 
 
 def _with_every_class(layer: FloatLayer, learnt: list[int], classes: int) -> FloatLayer:

@@ -22,7 +22,7 @@ _EPOCHS = 60
 _LEAST_STEPS, _MOST_STEPS = 600, 20_000
 _LEAST_ROUNDS, _MOST_ROUND_STEPS = 12, 1000
 # For a net of this many weights. A larger one needs a gentler rate.
-_RATE, _RATE_WEIGHTS = 0.01, 4096
+_RATE, _RATE_WEIGHTS = 0.02, 1024
 # An input that is seldom set would otherwise be scaled to a huge value when it is.
 _LEAST_DEVIATION = 0.05
 # Weights that decay further become denormal, and those slow a CPU down tenfold.

@@ -3,22 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Integral
 from typing import Literal, get_args
 
-from yett_models.checks import MAX_SEED, make_numbers_plain, require_share, require_whole
+from yett_models.checks import (
+    MAX_SEED,
+    layer_sizes,
+    make_numbers_plain,
+    require_share,
+    require_whole,
+)
 from yett_models.errors import ModelError
 from yett_models.neural.integer import (
-    MAX_ACTIVATIONS,
     MAX_FAN_IN,
     MAX_INPUTS,
     MAX_LAYERS,
-    check_size,
+    check_sizes,
 )
-from yett_models.verdicts import MAX_VERDICT_CLASSES
 
-# With their floats, this many fit in a model file.
-MAX_WEIGHTS = 1 << 24
 MAX_STEPS = 10_000_000
 MAX_PENALTY = 1000
 
@@ -41,20 +42,15 @@ class MlpOptions:
     inputs: int = 64
     binary: bool = False
     steps: int | None = None
-    penalty: float = 0.3
+    penalty: float = 1.0
     balance: float = 0.25
     scaling: MlpScaling = "auto"
     validation: float = 0.1
     seed: int = 0
 
     def __post_init__(self) -> None:
-        sizes = [self.layers] if isinstance(self.layers, Integral) else self.layers
-        if isinstance(sizes, str) or not hasattr(sizes, "__len__"):
-            raise ModelError(f"layers must be a list of sizes, such as (64, 32), not {sizes!r}")
-        require_whole("the number of hidden layers", len(sizes), 0, MAX_LAYERS - 1)
-        for size in sizes:
-            require_whole("the size of a layer", size, 1, MAX_FAN_IN)
-        object.__setattr__(self, "layers", tuple(map(int, sizes)))
+        sizes = layer_sizes("layers", self.layers, MAX_LAYERS - 1, MAX_FAN_IN)
+        object.__setattr__(self, "layers", sizes)
         require_whole("inputs", self.inputs, 1, MAX_INPUTS)
         require_whole("seed", self.seed, 0, MAX_SEED)
         require_share("penalty", self.penalty, MAX_PENALTY)
@@ -72,9 +68,4 @@ class MlpOptions:
 
 def check_dense_sizes(sizes: Sequence[int]) -> None:
     """Those of the inputs, the hidden layers and the outputs, against a model file's limits."""
-    check_size("inputs", sizes[0], MAX_INPUTS)
-    check_size("layers", len(sizes) - 1, MAX_LAYERS)
-    check_size("inputs to a neuron", max(sizes[:-1]), MAX_FAN_IN)
-    check_size("classes", sizes[-1], MAX_VERDICT_CLASSES)
-    check_size("activations", sum(sizes), MAX_ACTIVATIONS)
-    check_size("weights", sum(a * b for a, b in pairwise(sizes)), MAX_WEIGHTS)
+    check_sizes(sizes[0], [(a, b, b) for a, b in pairwise(sizes)])

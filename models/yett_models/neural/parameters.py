@@ -67,6 +67,12 @@ class NeuralParameters(OneChoice):
         """A column for each class."""
         return np.ascontiguousarray(verdicts.details[:, 1:]).view("<i2")[:, : self.integer.outputs]
 
+    def probabilities(self, verdicts: Verdicts) -> Floats:
+        """A column for each class."""
+        logits = self.margin(self.outputs(verdicts))
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
     def explain(self, verdicts: Verdicts, classes: Sequence[str]) -> dict[str, NDArray[Any]]:
         logits = self.margin(self.outputs(verdicts))
         columns = {f"score_{name}": logits[:, number] for number, name in enumerate(classes)}

@@ -1,0 +1,79 @@
+"""A multi-layer perceptron on the neural engine, as an estimator."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from yett.class_counts import groups_labels
+from yett.device import Device
+from yett.estimators.base import Classifier
+from yett.estimators.grouping import benign_then_attack, detection_score
+from yett_models.codes import Floats
+from yett_models.dataset import Dataset
+from yett_models.model import Model
+from yett_models.neural.mlp_options import MlpOptions, MlpScaling
+from yett_models.neural.parameters import neural_parameters
+
+_DEFAULT = MlpOptions()
+
+
+class MlpClassifier(Classifier):
+    """Dense layers with ReLU between them, in the hardware's integers.
+
+    The options are those of `MlpOptions`. `benign` names the harmless classes, and `device` is
+    where rows are judged: a name, or an open connection.
+
+    A `binary` net predicts and scores as `LatticeClassifier` does.
+    """
+
+    _engine = "neural"
+
+    def __init__(
+        self,
+        layers: Sequence[int] = _DEFAULT.layers,
+        *,
+        inputs: int = _DEFAULT.inputs,
+        binary: bool = _DEFAULT.binary,
+        steps: int | None = _DEFAULT.steps,
+        penalty: float = _DEFAULT.penalty,
+        balance: float = _DEFAULT.balance,
+        scaling: MlpScaling = _DEFAULT.scaling,
+        validation: float = _DEFAULT.validation,
+        seed: int = _DEFAULT.seed,
+        benign: Any = None,
+        device: Device | str = "reference",
+    ) -> None:
+        self.layers = layers
+        self.inputs = inputs
+        self.binary = binary
+        self.steps = steps
+        self.penalty = penalty
+        self.balance = balance
+        self.scaling = scaling
+        self.validation = validation
+        self.seed = seed
+        self.benign = benign
+        self.device = device
+
+    def _train(self, dataset: Dataset) -> Model:
+        from yett_models.neural.mlp import train_mlp
+
+        return train_mlp(dataset, MlpOptions(**self._chosen(MlpOptions)))
+
+    def _predicted(self, dataset: Dataset) -> Sequence[str] | None:
+        return benign_then_attack(dataset) if self.binary else dataset.classes
+
+    def _default_answers(self, model: Model) -> Sequence[Any]:
+        return (0, 1) if groups_labels(model) else model.classes
+
+    def predict_proba(self, X: Any) -> Floats:
+        """From the device's outputs, in the order of `classes_`."""
+        verdicts = self.verdicts(X)
+        return neural_parameters(self.model_).probabilities(verdicts)[:, np.argsort(self._answers)]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows given their class or, if `binary`, rightly called benign or attack."""
+        if not self.binary:
+            return super().score(X, y, sample_weight)
+        return detection_score(self.verdicts(X).attack, y, self.model_, sample_weight)
