@@ -1,6 +1,7 @@
 """Range checks on a model's parameters and on a trainer's options."""
 
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -32,3 +33,14 @@ def require_whole(name: str, value: int, low: int, high: int) -> None:
 def require_share(name: str, value: float, high: float) -> None:
     if not (isinstance(value, Real) and 0 <= value <= high):
         raise ModelError(f"{name} must be from 0 to {high}, not {value!r}")
+
+
+def layer_sizes(name: str, given: Any, most: int, largest: int) -> tuple[int, ...]:
+    """One size may stand for a list of one."""
+    sizes = [given] if isinstance(given, Integral) else given
+    if isinstance(sizes, str) or not hasattr(sizes, "__len__"):
+        raise ModelError(f"{name} must be a list of sizes, such as (64, 32), not {sizes!r}")
+    require_whole("the number of hidden layers", len(sizes), 0, most)
+    for size in sizes:
+        require_whole("the size of a layer", size, 1, largest)
+    return tuple(map(int, sizes))

@@ -87,4 +87,13 @@ TRAINERS = {
         grid={"layers": [(16,), (64,), (64, 32), (128, 64, 32)]},
         fixed={"validation": 0, "binary": False},
     ),
+    "cnn": Trainer(
+        "a convolutional net for images",
+        engine="neural",
+        options="yett_models.neural.cnn_options:CnnOptions",
+        trainer="yett_models.neural.cnn:train_cnn",
+        names_classes=True,
+        grid={"channels": [(8, 16), (16, 32, 64)]},
+        fixed={"validation": 0},
+    ),
 }

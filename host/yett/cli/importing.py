@@ -28,7 +28,7 @@ def configure(parser: Parser) -> None:
         metavar="DATA",
         action="append",
         default=[],
-        help="typical rows, to measure agreement and fit the integers; may be repeated",
+        help="typical rows or images, to measure agreement and fit the integers; may be repeated",
     )
     parser.add_argument(
         "--threshold",
@@ -71,6 +71,18 @@ def configure(parser: Parser) -> None:
         help="trees: most labelled rows of --data that the file keeps for `yett learn`; "
         f"0 for none (default: {ForestOptions.exemplars})",
     )
+    parser.add_argument(
+        "--classes",
+        metavar="A,B,...",
+        type=names,
+        help="Keras net: the class of each output, in order (default: benign,attack or 0,1,2,...)",
+    )
+    parser.add_argument(
+        "--divide-by",
+        metavar="NUMBER",
+        type=_finite,
+        help="Keras net: what its training data was divided by, such as 255 for pixels",
+    )
     add_labels(parser)
     runs(parser, run, "yett import ensemble.keras -o mine.yett --data flows.csv")
 
@@ -103,6 +115,8 @@ def run(arguments: Namespace, report: Report) -> None:
         "widths": arguments.bits,
         "references": arguments.references,
         "exemplars": arguments.exemplars,
+        "classes": arguments.classes,
+        "divide_by": arguments.divide_by,
     }
     given = {name: value for name, value in options.items() if value is not None}
     model = yett.import_model(arguments.file, **given)

@@ -19,7 +19,7 @@ from yett_models.checks import MAX_SEED
 from yett_models.errors import ModelError
 from yett_models.trainers import TRAINERS
 
-_PASSED_ON = "folds repeats seed rare_classes sample label benign drop keep jobs scheduler"
+_PASSED_ON = "folds repeats seed rare_classes sample label benign drop keep shape jobs scheduler"
 _SETTLING_SECONDS = 10
 _LONG_MINUTES = 5
 

@@ -27,7 +27,7 @@ def configure(parser: Parser) -> None:
     parser.epilog = "example:\n  " + trainer_command(next(iter(TRAINERS))).TRAIN_EXAMPLE
     for name, entry in TRAINERS.items():
         command = add_command(engines, name, f"train {entry.summary}")
-        command.add_argument("data", metavar="DATA", nargs="+", help="tables with a label column")
+        command.add_argument("data", metavar="DATA", nargs="+", help="labelled tables or images")
         command.add_argument(
             "-o", "--output", metavar="MODEL", required=True, help="the .yett file to write"
         )

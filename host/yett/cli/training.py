@@ -1,6 +1,6 @@
 """What the commands that train share: their options, and the way from tables to a model."""
 
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
 from typing import Any
 
 import yett
@@ -10,7 +10,8 @@ from yett.cli.terminal import progress
 from yett.cli.text import print_message
 from yett.provenance import with_data
 from yett_models.dataset import Dataset
-from yett_models.errors import ModelError
+from yett_models.errors import DataError, ModelError
+from yett_models.image import Shape, parse_shape
 from yett_models.model import Model
 from yett_models.trainers import TRAINERS
 
@@ -23,6 +24,19 @@ def add_columns(parser: Parser) -> None:
         parser.add_argument(
             option, metavar="COLUMN", action="append", default=[], help=f"{text}; may be repeated"
         )
+    parser.add_argument(
+        "--shape",
+        metavar="HxW[xC]",
+        type=_shape,
+        help="each row holds the pixels of an image of this height, width and channels",
+    )
+
+
+def _shape(text: str) -> Shape:
+    try:
+        return parse_shape(text)
+    except DataError as error:
+        raise ArgumentTypeError(str(error)) from error
 
 
 def add_training(parser: Parser, name: str) -> None:
@@ -46,8 +60,10 @@ def training_options(name: str, arguments: Namespace) -> Any:
 
 def read_training(paths: list[str], arguments: Namespace) -> Dataset:
     chosen = {name: getattr(arguments, name) for name in ("label", "benign", "drop", "keep")}
-    dataset = yett.read_dataset(paths, **chosen)
-    print_message(f"read {len(dataset):,} rows of {len(dataset.schema)} features")
+    dataset = yett.read_dataset(paths, shape=arguments.shape, **chosen)
+    image = dataset.schema.image
+    found = f"images of {image}" if image else f"rows of {len(dataset.schema)} features"
+    print_message(f"read {len(dataset):,} {found}")
     return dataset
 
 

@@ -49,6 +49,7 @@ def sweep(
     benign: Sequence[str] = (),
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
+    shape: str | Sequence[int] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[float], None] | None = None,
@@ -66,16 +67,16 @@ def sweep(
     if (count := repeats * folds * len(settings)) > MAX_TRIALS:
         raise ModelError(f"the sweep would train {count:,} models, and the limit is {MAX_TRIALS:,}")
     trials = list(map(Trial._make, product(range(repeats), range(folds), range(len(settings)))))
-    if isinstance(data, Dataset) and (label or benign or drop or keep):
+    if isinstance(data, Dataset) and (label or benign or drop or keep or shape):
         raise DataError(
-            "label, benign, drop and keep apply to files, and a dataset is already read"
+            "label, benign, drop, keep and shape apply to files, and a dataset is already read"
         )
 
     scores = np.zeros((len(settings), repeats, folds, len(Score._fields)), np.int64)
     warnings: set[str] = set()
     with workers(jobs, scheduler) as run:
         if not isinstance(data, Dataset):
-            data = read_dataset(data, label=label, benign=benign, drop=drop, keep=keep)
+            data = read_dataset(data, label=label, benign=benign, drop=drop, keep=keep, shape=shape)
         random = np.random.default_rng(seed)
         drawn = _sampled(data, sample, random)
         dataset, rare = _settle_rare(drawn, folds, rare_classes, sampled=drawn is not data)

@@ -12,19 +12,20 @@ from yett_models.data.spelling import positional_name
 from yett_models.schema import Schema
 
 MAX_ROWS = 1_000_000
+MAX_CELLS = 1 << 27
 
 log = logging.getLogger(__name__)
 
 
-def read_values(paths: Paths, schema: Schema) -> Floats:
-    """The schema's values of the first `MAX_ROWS` rows or so."""
+def read_values(paths: Paths, schema: Schema, label: str | None = None) -> Floats:
+    """The schema's values of the first `MAX_ROWS` rows or so, or fewer if they are wide."""
     converter = Converter(schema)
     blocks: list[Floats] = []
     for table, _ in open_tables(paths):
-        align_pixels(table, schema, "the model")
+        align_pixels(table, schema, "the model", label)
         positions = match_columns(table, schema.names, "the model")
         for batch in table.read(positions):
-            if sum(len(block) for block in blocks) >= MAX_ROWS:
+            if sum(len(block) for block in blocks) >= min(MAX_ROWS, MAX_CELLS // len(schema)):
                 break
             blocks.append(converter.checked_values(batch, positions))
     return np.concatenate(blocks)

@@ -17,9 +17,9 @@ from yett_models.data.sources import open_tables
 from yett_models.data.spelling import name_key
 from yett_models.data.unlabelled import read_values, unnamed_inputs
 from yett_models.errors import DataError, ModelError
+from yett_models.keras_file import unsupported
 from yett_models.lattice.floating import FloatLattice
 from yett_models.lattice.importing_file import SavedKeras, open_keras
-from yett_models.keras_file import unsupported
 from yett_models.lattice.importing_inputs import Input, describe_input
 from yett_models.lattice.importing_parts import Score, Sigmoid
 from yett_models.lattice.importing_trace import trace

@@ -12,7 +12,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from yett_models.errors import ModelError
-from yett_models.keras_file import LATTICE_LAYERS, LATTICE_MODELS, Contents, read_contents, reading_keras, unsupported
+from yett_models.keras_file import (
+    LATTICE_LAYERS,
+    LATTICE_MODELS,
+    Contents,
+    read_contents,
+    reading_keras,
+    unsupported,
+)
 from yett_models.lattice.tensorflow import load_tensorflow
 
 _MODELS = {"Functional", "Model", "Sequential", *LATTICE_MODELS}

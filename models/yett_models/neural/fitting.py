@@ -9,12 +9,24 @@ from yett_models.assessment import MAX_HELD_ROWS, assess
 from yett_models.codes import Floats
 from yett_models.data.labels import attack_flags
 from yett_models.dataset import Dataset
+from yett_models.errors import DataError
 from yett_models.model import Model
 from yett_models.neural.floating import FloatNet
 from yett_models.neural.parameters import NeuralParameters
 from yett_models.neural.quantise import quantise
 from yett_models.scaling.choosing import selection
 from yett_models.schema import Schema
+from yett_models.verdicts import MAX_VERDICT_CLASSES
+
+
+def check_classes(dataset: Dataset, advice: str = "merge some,") -> None:
+    if len(np.unique(dataset.target)) < 2:
+        raise DataError("a net needs labelled rows of at least two classes")
+    if len(dataset.classes) > MAX_VERDICT_CLASSES:
+        raise DataError(
+            f"there are {len(dataset.classes):,} classes, and a net holds {MAX_VERDICT_CLASSES}; "
+            f"{advice} or name the right column with --label"
+        )
 
 
 def neural_model(

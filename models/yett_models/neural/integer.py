@@ -1,5 +1,6 @@
 """The parameters and number formats of an integer net."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -29,6 +30,8 @@ MAX_SHIFT = (1 << SHIFT_BITS) - 1
 MAX_FAN_IN = 1 << FAN_IN_BITS
 MAX_INPUTS = 4096
 MAX_LAYERS = 64
+# With their floats, this many fit in a model file.
+MAX_WEIGHTS = 1 << 24
 MAX_ACTIVATIONS = (1 << REGISTER_BITS) - 1
 
 
@@ -87,6 +90,16 @@ class IntegerNet:
 def check_size(what: str, count: int, most: int) -> None:
     if not 1 <= count <= most:
         raise ModelError(f"a net has 1 to {most:,} {what}, not {count:,}")
+
+
+def check_sizes(inputs: int, layers: Sequence[tuple[int, int, int]]) -> None:
+    """Before a net is made: each layer's fan-in, which is 0 for a pool, channels and outputs."""
+    check_size("inputs", inputs, MAX_INPUTS)
+    check_size("layers", len(layers), MAX_LAYERS)
+    check_size("inputs to a neuron", max(fan_in for fan_in, _, _ in layers), MAX_FAN_IN)
+    check_size("classes", layers[-1][2], MAX_VERDICT_CLASSES)
+    check_size("activations", inputs + sum(outputs for _, _, outputs in layers), MAX_ACTIVATIONS)
+    check_size("weights", sum(fan_in * channels for fan_in, channels, _ in layers), MAX_WEIGHTS)
 
 
 def detail_words(outputs: int) -> int:

@@ -1,7 +1,8 @@
 """What the commands need from each trainer and each engine. A new one adds a module of its name
 here, and one module serves a trainer and an engine that share a name."""
 
-from argparse import Namespace
+import re
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -49,6 +50,26 @@ def add_numbers(
             default=default,
             help=text if default is None else f"{text} (default: {default})",
         )
+
+
+def add_sizes(parser: Parser, name: str, text: str, defaults: object) -> None:
+    """An option for a field of `defaults` that lists layers."""
+    parser.add_argument(
+        f"--{name}",
+        type=_sizes,
+        metavar="A,B,...",
+        default=",".join(map(str, getattr(defaults, name))),
+        help=f"{text} (default: %(default)s)",
+    )
+
+
+def _sizes(text: str) -> tuple[int, ...]:
+    if text.strip().lower() == "none":
+        return ()
+    words = re.split(r"[,\s]+", text.strip("[](), "))
+    if not all(re.fullmatch(r"[0-9]{1,9}", word) for word in words):
+        raise ArgumentTypeError(f"{text!r} is not a list of sizes, such as 64,32")
+    return tuple(map(int, words))
 
 
 def trainer_command(name: str) -> TrainerCommand:

@@ -1,10 +1,9 @@
 """`yett train mlp`. Its models are the neural engine's."""
 
-import re
-from argparse import ArgumentTypeError, Namespace
+from argparse import Namespace
 from dataclasses import fields
 
-from yett.cli.engines import add_numbers
+from yett.cli.engines import add_numbers, add_sizes
 from yett.cli.parser import Parser
 from yett_models.neural.mlp_options import MLP_SCALINGS, MlpOptions
 
@@ -21,13 +20,7 @@ _NUMBERS = {
 
 def add_options(parser: Parser) -> None:
     defaults = MlpOptions()
-    parser.add_argument(
-        "--layers",
-        type=_sizes,
-        metavar="A,B,...",
-        default=",".join(map(str, defaults.layers)),
-        help="the size of each hidden layer, or none (default: %(default)s)",
-    )
+    add_sizes(parser, "layers", "the size of each hidden layer, or none", defaults)
     parser.add_argument(
         "--binary",
         action="store_true",
@@ -41,15 +34,6 @@ def add_options(parser: Parser) -> None:
         default=defaults.scaling,
         help="how numbers become inputs (default: %(default)s)",
     )
-
-
-def _sizes(text: str) -> tuple[int, ...]:
-    if text.strip().lower() == "none":
-        return ()
-    words = re.split(r"[,\s]+", text.strip("[](), "))
-    if not all(re.fullmatch(r"[0-9]{1,9}", word) for word in words):
-        raise ArgumentTypeError(f"{text!r} is not a list of sizes, such as 64,32")
-    return tuple(map(int, words))
 
 
 def options(arguments: Namespace) -> MlpOptions:
