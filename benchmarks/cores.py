@@ -30,7 +30,11 @@ def measure_core(
 ) -> dict[str, float]:
     """The Verilog that is routed is the one that is simulated. `mhz` is what the router aims at."""
     bench = CoreBench(core)
-    cycles = simulate_core(bench, image, records, expected)
+    return route_core(bench, simulate_core(bench, image, records, expected), mhz=mhz)
+
+
+def route_core(bench: CoreBench, cycles: dict[str, float], *, mhz: float) -> dict[str, float]:
+    """What `simulate_core` counted, at the clock that the core reaches."""
     if wrong := cycles["core_mismatches"]:
         raise RuntimeError(f"{wrong} verdicts differ from the reference's")
     routed = route_module(

@@ -183,7 +183,7 @@ def test_a_busy_unit_visits_a_node_in_nearly_every_cycle():
 
 
 def test_a_write_past_the_core_is_refused():
-    past_the_nodes = 2 << 30 | ODD.places << Layout(ODD).nodes.part_bits
+    past_the_nodes = 2 << 29 | ODD.places << Layout(ODD).nodes.part_bits
     assert bench(ODD).run(Load(0, pack_image([(past_the_nodes, [0])]))).refused == 1
 
 

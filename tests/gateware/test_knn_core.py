@@ -163,7 +163,9 @@ def test_neighbouring_records_may_use_different_banks(capacity):
         assert_judged_by(outcome.verdicts.take(banks == bank), model, records[banks == bank])
 
 
-@pytest.mark.parametrize("address", [1 << 20, 1 << 30 | 1 << 20, 2 << 30 | 1 << 20, 3 << 30 | 100])
+@pytest.mark.parametrize(
+    "address", [1 << 20, 1 << 29 | 1 << 20, 2 << 29 | 1 << 20, 3 << 29 | 100, 4 << 29]
+)
 def test_a_write_outside_the_core_is_refused_and_changes_nothing(address):
     model, records = random_knn(1, 100, 11, 6), random_records(1, 20)
     stray = Load(0, pack_image([(address, [0xFFFF] * 16)]))

@@ -5,9 +5,11 @@ import pytest
 from tests.support.core_bench import CoreBench, Judge, Load
 from tests.support.judging import assert_judged_in_turn
 from tests.support.random_models import random_forest, random_knn, random_lattice, random_records
+from tests.support.random_nets import random_net
 from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
+from yett_gateware.neural.capacity import NeuralCapacity
 
 pytestmark = pytest.mark.full
 
@@ -67,6 +69,18 @@ def test_the_synthesised_forest_core_equals_the_reference(block_registers):
     assert "MULT18X18D" not in bench.cells
     models = (random_forest(turn, 8, 20, 3 + 10 * turn, 80) for turn in range(3))
     assert_swaps_exactly(bench, capacity, models, 30)
+
+
+@pytest.mark.parametrize("block_registers", [False, True], ids=["as inferred", "block registers"])
+def test_the_synthesised_neural_core_equals_the_reference(block_registers):
+    capacity = NeuralCapacity(
+        4, 2, weights=8192, activations=4096, classes=4, features=16, scalers=1
+    )
+    bench = CoreBench(capacity.build(), True, block_registers)
+    # One for each place of the array, and one for the scaler.
+    assert bench.cells["MULT18X18D"] == 4 * 2 + 1
+    models = (random_net(turn, [("conv", 3), "pool", 5, 4], (3, 3, 2), 16) for turn in range(3))
+    assert_swaps_exactly(bench, capacity, models, 10)
 
 
 def assert_swaps_exactly(bench, capacity, models, count=60):

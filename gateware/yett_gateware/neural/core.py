@@ -18,7 +18,7 @@ from yett_models.neural.integer import ACTIVATION_BITS, LEAST_ACTIVATION
 from yett_models.verdicts import FAULT_SCORE, SCORE_BITS
 
 # What the queues and the handshakes between the parts add to an `argmax`.
-_HANDOVER_CYCLES = 11
+_HANDOVER_CYCLES = 9
 
 
 class NeuralCore(Core):
@@ -31,7 +31,7 @@ class NeuralCore(Core):
     layer at a time, so that one's steps fill the pipeline while another's outputs are on their way.
     """
 
-    LATENCY_CASE = "in an idle core with one input and no layer; a layer adds its steps and 25"
+    LATENCY_CASE = "in an idle core with one input and no layer; each layer adds about 25"
     FIRST_OUTPUT_WORD = 2
 
     def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:

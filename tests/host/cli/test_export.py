@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 from dataclasses import replace
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.support.random_models import random_forest, random_knn, random_lattice
+from tests.support.random_nets import random_hybrid, random_net
 from yett_models.model_file import save_model
 from yett_models.schema import Feature, Schema
 
@@ -144,13 +146,28 @@ def test_a_forest_export_passes_lint_and_its_testbench_checks_the_sums(yett, opt
     assert_testbench_passes_and_can_fail("core", wrong_bit=64)
 
 
+@pytest.mark.parametrize("options", ["--rows 4", "--model mine.yett --rows 2 --beat-bits 128"])
+def test_a_neural_export_passes_lint_and_its_testbench_checks_the_outputs(yett, options):
+    save_model(random_net(1, [("conv", 3), "pool", 5], (4, 3, 2)), "mine.yett")
+    assert yett(f"export neural -o core {options}").status == 0
+    assert_testbench_passes_and_can_fail("core", wrong_bit=64)
+
+
+def test_each_half_of_a_hybrid_is_exported_with_its_engine(yett):
+    save_model(random_hybrid(1, 5), "both.yett")
+    for engine, features in ("neural", 41), ("lattice", 5):
+        assert yett(f"export {engine} --model both.yett -o {engine}").status == 0
+        assert len(json.loads(Path(engine, "schema.json").read_text())["features"]) == features
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
+        (random_net(1), random_net(2, [3])),
         (random_knn(1), random_knn(2, 9, 2, 1, most_shift=0)),
         (random_forest(1), random_forest(2, 1, 2)),
     ],
-    ids=["knn", "forest"],
+    ids=["neural", "knn", "forest"],
 )
 def test_the_command_in_the_readme_of_another_engine_gives_the_same_core(yett, old, new):
     save_model(old, "old.yett")

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.judging import assert_judged_by, assert_judges_as, records_for
 from tests.support.random_models import random_forest, random_knn, random_lattice
+from tests.support.random_nets import random_hybrid, random_net
 from yett.device import connect
 from yett_models.errors import ModelError
 from yett_soc.profiles import quickest_profile
@@ -12,7 +13,7 @@ from yett_soc.profiles import quickest_profile
 @pytest.mark.parametrize("name", ["sim", "sim+uart"])
 def test_engines_take_turns_in_one_stream(name):
     models = [random_lattice(1), random_knn(2, neighbours=15), random_knn(3, widths=(16, 32, 32))]
-    models.append(random_forest(4, classes=128))
+    models += [random_forest(4, classes=128), random_net(5, [9, 128]), random_hybrid(6, 127)]
     records = records_for(models[0], 70)
     with connect(name) as device:
 
@@ -39,7 +40,7 @@ def test_one_set_is_replayed_by_each_engine_and_a_pass_can_be_cut_short():
             device.replay(progress=leave)
         device.load(lattice)
         assert device.status().counters["records_replayed"] < len(records)
-        for model in (lattice, knn, random_forest(3)):
+        for model in (lattice, knn, random_forest(3), random_hybrid(4, 3)):
             device.load(model)
             assert_judges_as(device, model, 5)
             assert_judged_by(device.replay().verdicts, model, records)
