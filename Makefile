@@ -20,6 +20,7 @@ demo: .venv/has-base
 	$(BIN)/yett demo
 
 setup: .venv/has-extras
+	@PYTHON="$(PYTHON)" sh scripts/install-tools.sh images
 
 peers: .venv/has-peers
 	@PYTHON="$(PYTHON)" sh scripts/install-tools.sh peers

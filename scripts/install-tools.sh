@@ -1,6 +1,7 @@
 #!/bin/sh
 # Installs the Debian packages that Yett needs and this machine lacks. Without apt, it names them.
-# With the argument `peers`, it adds those of the benchmarks' peers.
+# With the argument `peers`, it adds those of the benchmarks' peers. With `images`, it adds
+# Fashion-MNIST, which only tests and benchmarks read.
 set -eu
 python=${PYTHON:-python3}
 tools="$(dirname "$0")/../soc/yett_soc/tools.py"
@@ -40,3 +41,8 @@ if [ "${1:-}" = peers ]; then
 fi
 # shellcheck disable=SC2086
 install $missing
+
+if [ "${1:-}" = images ] && ! dpkg -s dataset-fashion-mnist >/dev/null 2>&1; then
+    { command -v apt-get >/dev/null && (install dataset-fashion-mnist); } ||
+        echo "warning: Debian's dataset-fashion-mnist was not installed; its tests will skip" >&2
+fi

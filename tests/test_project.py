@@ -56,6 +56,12 @@ def test_ghdl_is_installed_only_for_the_peers(install_tools, arguments):
     assert ("ghdl-mcode" in install_tools(*arguments).stderr) == bool(arguments)
 
 
+@pytest.mark.parametrize("arguments", [[], ["images"]])
+def test_images_are_installed_only_on_request(install_tools, arguments):
+    run = install_tools(*arguments, id="echo 1000", sudo='echo "$@"', apt_get="exit 1")
+    assert ("dataset-fashion-mnist" in run.stdout) == bool(arguments)
+
+
 def test_other_users_install_through_sudo_after_an_update(install_tools):
     run = install_tools(id="echo 1000", sudo='echo "$@"', apt_get="exit 1")
     update, install = run.stdout.splitlines()

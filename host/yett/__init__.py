@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from yett.detection import detect
     from yett.device import connect
-    from yett.estimators import ForestClassifier, KnnClassifier, LatticeClassifier, MlpClassifier
+    from yett.estimators import (
+        CnnClassifier,
+        ForestClassifier,
+        KnnClassifier,
+        LatticeClassifier,
+        MlpClassifier,
+    )
     from yett.learning.api import learn, roll_back
     from yett.replaying import replay
     from yett.splitting import split_data
@@ -26,6 +32,7 @@ if TYPE_CHECKING:
     from yett_models.model_file import load_model, save_model
 
 __all__ = [
+    "CnnClassifier",
     "DataError",
     "DeviceError",
     "ForestClassifier",
@@ -57,7 +64,13 @@ __all__ = [
 _HOMES = {
     "yett.detection": ["detect"],
     "yett.device": ["connect"],
-    "yett.estimators": ["ForestClassifier", "KnnClassifier", "LatticeClassifier", "MlpClassifier"],
+    "yett.estimators": [
+        "CnnClassifier",
+        "ForestClassifier",
+        "KnnClassifier",
+        "LatticeClassifier",
+        "MlpClassifier",
+    ],
     "yett.learning.api": ["learn", "roll_back"],
     "yett.replaying": ["replay"],
     "yett.splitting": ["split_data"],

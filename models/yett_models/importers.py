@@ -100,10 +100,10 @@ IMPORTERS = (
 
 
 def import_model(source: Any, **options: Any) -> Model:
-    """Convert a fitted scikit-learn estimator, its skops file, or a saved Keras model.
+    """Convert a fitted scikit-learn estimator, its skops file, or a Keras model or its file.
 
-    The options are those of the importer that suits it: `import_forest`, `import_knn` or
-    `import_lattice`.
+    The options are those of the importer that suits it: `import_forest`, `import_knn`,
+    `import_mlp`, `import_keras` or `import_lattice`.
     """
     if not isinstance(source, str | os.PathLike):
         return _convert(source, options)
@@ -135,8 +135,9 @@ def _refusal(source: Any) -> str:
         if name.endswith("Regressor"):
             return f"a {name} is not supported: it predicts a number, and a verdict has a class"
         return (
-            f"a {name} is not supported; Yett imports TensorFlow Lattice files, and scikit-learn's "
-            "nearest neighbours, decision trees, random forests, extra trees and gradient boosting"
+            f"a {name} is not supported; Yett imports Keras nets, TensorFlow Lattice files, and "
+            "scikit-learn's perceptrons, nearest neighbours, decision trees, random forests, extra "
+            "trees and gradient boosting"
         )
     if _head(source).startswith(_PICKLE_SIGNATURE):
         return "it is a pickle, and loading one can run any code; save it with skops.io.dump"

@@ -1,8 +1,15 @@
 """Estimators that follow scikit-learn's conventions."""
 
+from yett.estimators.cnn import CnnClassifier
 from yett.estimators.forest import ForestClassifier
 from yett.estimators.knn import KnnClassifier
 from yett.estimators.lattice import LatticeClassifier
 from yett.estimators.mlp import MlpClassifier
 
-__all__ = ["ForestClassifier", "KnnClassifier", "LatticeClassifier", "MlpClassifier"]
+__all__ = [
+    "CnnClassifier",
+    "ForestClassifier",
+    "KnnClassifier",
+    "LatticeClassifier",
+    "MlpClassifier",
+]

@@ -87,6 +87,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _named_benign(self) -> list[str]:
         return [] if self.benign is None else name_list(self.benign)
 
+    @property
+    def _image_shape(self) -> str | Sequence[int] | None:
+        """That of each flat row of pixels."""
+        return None
+
     def _chosen(self, options: type) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(options)}
 
@@ -95,7 +100,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise DataError("fit takes X and y, or a Dataset alone")
         if y is None:
             return X
-        return dataset_from_frame(X, y, benign=self._named_benign, schema=schema)
+        return dataset_from_frame(
+            X, y, benign=self._named_benign, schema=schema, shape=self._image_shape
+        )
 
     def _judge(self, model: Model, X: Any) -> Verdicts:
         records = model.schema.encode(values_from_frame(X, model.schema))

@@ -3,22 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from yett.class_counts import groups_labels
 from yett.device import Device
-from yett.estimators.base import Classifier
 from yett.estimators.grouping import benign_then_attack, detection_score
-from yett_models.codes import Floats
+from yett.estimators.neural import NeuralClassifier
 from yett_models.dataset import Dataset
 from yett_models.model import Model
 from yett_models.neural.mlp_options import MlpOptions, MlpScaling
-from yett_models.neural.parameters import neural_parameters
 
 _DEFAULT = MlpOptions()
 
 
-class MlpClassifier(Classifier):
+class MlpClassifier(NeuralClassifier):
     """Dense layers with ReLU between them, in the hardware's integers.
 
     The options are those of `MlpOptions`. `benign` names the harmless classes, and `device` is
@@ -26,8 +22,6 @@ class MlpClassifier(Classifier):
 
     A `binary` net predicts and scores as `LatticeClassifier` does.
     """
-
-    _engine = "neural"
 
     def __init__(
         self,
@@ -66,11 +60,6 @@ class MlpClassifier(Classifier):
 
     def _default_answers(self, model: Model) -> Sequence[Any]:
         return (0, 1) if groups_labels(model) else model.classes
-
-    def predict_proba(self, X: Any) -> Floats:
-        """From the device's outputs, in the order of `classes_`."""
-        verdicts = self.verdicts(X)
-        return neural_parameters(self.model_).probabilities(verdicts)[:, np.argsort(self._answers)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows given their class or, if `binary`, rightly called benign or attack."""
