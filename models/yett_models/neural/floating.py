@@ -33,6 +33,8 @@ class FloatNet:
     def __post_init__(self) -> None:
         if not any(isinstance(layer, FloatLayer) for layer in self.layers):
             raise ModelError("a net needs a dense or convolutional layer")
+        if not (self.limit is None or 0 < self.limit < FAR):
+            raise ModelError("the limit of a net's inputs must be a positive number")
         check_chain(len(self.space), self.layers)
 
     def inputs(self, schema: Schema, values: Floats) -> Floats:

@@ -20,7 +20,9 @@ from yett_models.rows import Rows
 _BATCH = 256
 _EPOCHS = 60
 _LEAST_STEPS, _MOST_STEPS = 600, 20_000
-_LEAST_ROUNDS, _MOST_ROUND_STEPS = 12, 1000
+_LEAST_ROUNDS, _LEAST_WIDTH = 12, 64
+# scikit-learn is handed a copy of each round's rows.
+_MOST_ROUND_VALUES = 1 << 24
 # For a net of this many weights. A larger one needs a gentler rate.
 _RATE, _RATE_WEIGHTS = 0.02, 1024
 # An input that is seldom set would otherwise be scaled to a huge value when it is.
@@ -41,7 +43,8 @@ def fit_layers(
     inputs = (inputs - mean) / deviation
     batch, random = min(_BATCH, len(inputs)), np.random.default_rng(options.seed)
     steps = options.steps or min(max(_EPOCHS * len(inputs) // batch, _LEAST_STEPS), _MOST_STEPS)
-    rounds = max(min(steps, _LEAST_ROUNDS), math.ceil(steps / _MOST_ROUND_STEPS))
+    width = max(inputs.shape[1], _LEAST_WIDTH)
+    rounds = max(min(steps, _LEAST_ROUNDS), math.ceil(steps * batch * width / _MOST_ROUND_VALUES))
     sizes = np.array([inputs.shape[1], *options.layers])
     rate = _RATE * min(math.sqrt(_RATE_WEIGHTS / (sizes[1:] @ sizes[:-1] or 1)), 1)
     net = MLPClassifier(

@@ -40,6 +40,8 @@ class NeuralParameters(OneChoice):
             raise ModelError("a net's unit must be a positive number")
         if self.attacks.dtype != np.bool_ or self.attacks.shape != (self.integer.outputs,):
             raise ModelError("a net needs one attack flag for each output")
+        if [n.shape for n in self.floating.layers] != [n.shape for n in self.integer.layers]:
+            raise ModelError("its float and integer layers do not match")
         check_program(self.integer)
 
     def with_program(self, text: str) -> Self:
