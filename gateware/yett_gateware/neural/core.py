@@ -31,7 +31,7 @@ class NeuralCore(Core):
     layer at a time, so that one's steps fill the pipeline while another's outputs are on their way.
     """
 
-    LATENCY_CASE = "in an idle core with one input and no layer; each layer adds about 25"
+    LATENCY_CASE = "in an idle core with one input and no layer; each layer adds about 30"
     FIRST_OUTPUT_WORD = 2
 
     def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:

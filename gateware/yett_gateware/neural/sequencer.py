@@ -1,10 +1,12 @@
 """Runs a bank's program, once for each group of records that are waiting."""
 
+from collections.abc import Sequence
 from functools import reduce
 
 from litex.soc.interconnect import stream
 from migen import Array, C, Cat, If, Mux, Record, Signal
 
+from yett_gateware.memory import DualPortMemory
 from yett_gateware.neural.layout import DEADLINE_BITS, Layout
 from yett_gateware.pipeline import DelayLine, Pipelined, Value
 from yett_gateware.store import Store
@@ -13,7 +15,7 @@ from yett_models.neural.instructions import REGISTER_BITS, Opcode
 from yett_models.verdicts import FAULT_BITS, Fault
 
 # Cycles from a new place in the program to its operands, and to its job.
-_DECODED, _CHECKED = 3, 10
+_DECODED, _CHECKED = 6, 13
 
 
 def job_layout(layout: Layout) -> list[tuple[str, int]]:
@@ -27,6 +29,31 @@ def job_layout(layout: Layout) -> list[tuple[str, int]]:
         "fault": FAULT_BITS,
     }
     return list(fields.items())
+
+
+class Registers(Pipelined):
+    """`values` are those of the registers that the `operands` name. `write` stores `result` in the
+    first of them, and after `clear` all read as zero."""
+
+    latency = 2
+
+    def __init__(self, operands: Sequence[Value]) -> None:
+        self.clear, self.write, self.result = Signal(), Signal(), Signal(REGISTER_BITS)
+        written = Array(Signal(name="written", reset_less=True) for _ in range(isa.REGISTERS))
+        target = self.register(operands[0], name="target")
+        self.sync += If(self.write, written[target].eq(1)), If(self.clear, Cat(*written).eq(0))
+        self.values = []
+        for operand in operands:
+            copy = DualPortMemory(REGISTER_BITS, isa.REGISTERS, apart=True)
+            self.submodules += copy
+            self.comb += [
+                copy.write.we.eq(self.write),
+                copy.write.adr.eq(target),
+                copy.write.dat_w.eq(self.result),
+                copy.read.adr.eq(operand),
+            ]
+            value = Mux(self.register(written[operand], 1), copy.read.dat_r, 0)
+            self.values.append(self.register(value, REGISTER_BITS, "operand"))
 
 
 class Sequencer(Pipelined):
@@ -48,13 +75,13 @@ class Sequencer(Pipelined):
         begins = self._gather(self.wire(taken & jobs.verdict, 1, "ends"))
 
         place, moved = Signal(isa.PLACE.bits + 1, reset_less=True), Signal()
-        word = store.row(layout.program, 0, self._bank, place).word
-        registers = Array(Signal(REGISTER_BITS, reset_less=True) for _ in range(isa.REGISTERS))
+        word = self.register(store.row(layout.program, 0, self._bank, place).word, name="word")
 
         def field(which: isa.Field) -> Value:
             return word[which.low :][: which.bits]
 
-        a, b, c = (self.register(registers[field(n)], REGISTER_BITS) for n in (isa.A, isa.B, isa.C))
+        self.registers = registers = Registers([field(each) for each in (isa.A, isa.B, isa.C)])
+        a, b, c = registers.values
         does = {each: self.wire(field(isa.OPCODE) == each.value, 1) for each in Opcode}
         beyond = self.register(place >= self._setting("instructions"), 1, "beyond")
         late = self._watch(begins)
@@ -69,23 +96,27 @@ class Sequencer(Pipelined):
         self.checking = checking = DelayLine(self.wire(age[_DECODED] & ~brief, 1), reset=True)
         goes_on = Signal()
         result = self.register(Mux(does[Opcode.MOV], field(isa.NUMBER), a - 1), REGISTER_BITS)
-        writes = self.register(acts & ~does[Opcode.JNE], 1, "writes")
-        written = self.register(field(isa.A), name="written")
+        jumps = self.register(does[Opcode.JNE] & (a != b), 1, "jumps")
+        self.comb += [
+            registers.clear.eq(self.register(begins)),
+            registers.write.eq(self.register(acts & ~does[Opcode.JNE], 1, "writes")),
+            registers.result.eq(self.register(result)),
+        ]
         opens = Signal(reset_less=True)
         self.sync += [
             goes_on.eq(taken & ~jobs.verdict),
             moved.eq(begins | acts | goes_on),
             If(
                 acts | goes_on,
-                place.eq(Mux(does[Opcode.JNE] & (a != b), field(isa.PLACE), place + 1)),
+                place.eq(Mux(jumps, field(isa.PLACE), place + 1)),
             ),
-            If(writes, registers[written].eq(result)),
             If(goes_on, opens.eq(0)),
-            If(begins, place.eq(0), opens.eq(1), *(each.eq(0) for each in registers)),
+            If(begins, place.eq(0), opens.eq(1)),
             If(taken, jobs.valid.eq(0)).Elif(checking[_CHECKED - _DECODED - 1], jobs.valid.eq(1)),
         ]
 
-        layer = store.row(layout.layers, 0, self._bank, b)
+        layer = Record(list(layout.layers.fields.items()), name="layer", reset_less=True)
+        self.sync += layer.raw_bits().eq(store.row(layout.layers, 0, self._bank, b).raw_bits())
         faults = {
             Fault.TOO_LONG: late,
             Fault.NO_VERDICT: beyond,
