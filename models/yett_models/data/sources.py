@@ -8,9 +8,10 @@ from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from yett_models.data.array_pairs import GZIP_MAGIC, npz_table, pair_files, read_labels
+from yett_models.data.array_pairs import GZIP_MAGIC, ZIP_MAGIC, pair_files, read_labels
 from yett_models.data.array_table import ArrayTable
 from yett_models.data.arrays import ARRAY_MAGICS, open_array
+from yett_models.data.npz import ZIP_ENCRYPTED, array_members, npz_table
 from yett_models.data.table import Table, reading
 from yett_models.data.text import TextTable
 from yett_models.errors import DataError
@@ -19,7 +20,6 @@ from yett_models.files import split_part
 Paths = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
 
 _MAX_NESTING = 3
-_ZIP_ENCRYPTED = 1
 _NOTES = ("readme", "license", "licence")
 _OTHER_FORMATS = {
     "a packet capture": (
@@ -91,7 +91,7 @@ def _unpack(
     if magic.startswith(GZIP_MAGIC) and depth:
         with gzip.open(stream) as unzipped:
             yield from _unpack(source, unzipped, done, depth - 1, wanted)
-    elif magic.startswith((b"PK\x03\x04", b"PK\x05\x06")) and depth:
+    elif magic.startswith((ZIP_MAGIC, b"PK\x05\x06")) and depth:
         yield from _members(source, stream, depth - 1, wanted)
     elif magic.startswith(ARRAY_MAGICS):
         array = open_array(source, stream)
@@ -117,14 +117,15 @@ def _members(source: str, stream: Any, depth: int, wanted: _Wanted) -> Iterator[
         members = [member for member in archive.infolist() if _may_be_table(member)]
         if not members:
             raise DataError(f"{source} holds no table")
-        if all(m.filename.endswith(".npy") and not m.flag_bits & _ZIP_ENCRYPTED for m in members):
+        if array_members(archive):
+            labels = read_labels(wanted.labels)
             with ExitStack() as stack:
-                yield npz_table(source, archive, stack, wanted.part, wanted.usual_part)
+                yield npz_table(source, archive, stack, wanted.part, wanted.usual_part, labels)
             return
         total, before = max(1, sum(member.file_size for member in members)), 0
         for member in members:
             name = f"{source} ({member.filename!r})" if len(members) > 1 else source
-            if member.flag_bits & _ZIP_ENCRYPTED:
+            if member.flag_bits & ZIP_ENCRYPTED:
                 raise DataError(f"{name} is encrypted; unpack it first")
             with reading(name):
                 unzipped = archive.open(member)

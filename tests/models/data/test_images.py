@@ -108,6 +108,13 @@ def test_an_archive_names_its_arrays_in_the_usual_ways(keys, labels):
     assert_holds(read_dataset("set.npz"))
 
 
+def test_an_archive_of_one_array_pairs_like_any_other_file():
+    np.savez("k-imgs.npz", X)
+    np.savez("k-labels.npz", Y)
+    assert_holds(read_dataset("k-imgs.npz"))
+    assert_holds(read_dataset([LABELS, "k-imgs.npz"]))
+
+
 def test_training_and_detection_each_read_their_own_part(caplog):
     np.savez("set.npz", x_train=X[:30], y_train=Y[:30], x_test=X[30:], y_test=Y[30:])
     assert_holds(read_dataset("set.npz"), X[:30], Y[:30])
