@@ -25,10 +25,10 @@ def trained_model(name: str, rows: Dataset, options: Any) -> Model:
     trainer = TRAINERS[name]
     folders = (_SOURCES, _SOURCES / "scaling", _SOURCES / trainer.engine)
     code = [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
-    table = repr((rows.schema, rows.classes, rows.benign)), rows.values.tobytes()
+    settings = repr((options, rows.schema, rows.classes, rows.benign)).encode()
 
     def train(folder: Path) -> None:
         save_model(with_data(trainer.train(rows, options), rows), folder / _FILE)
 
-    inputs = [repr(options), *table, rows.target.tobytes(), *code]
+    inputs = [settings, rows.values.tobytes(), rows.target.tobytes(), *code]
     return load_model(cached("trained", inputs, train) / _FILE)

@@ -69,6 +69,7 @@ def lines(result: Result) -> Iterator[str]:
     if "validation" in result:
         yield ""
         yield from _validation_lines(result["validation"], result.get("all_rows"))
+    if "quantisation" in result:
         yield from quantisation_lines(result["quantisation"])
 
 

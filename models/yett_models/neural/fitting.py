@@ -46,8 +46,9 @@ def neural_model(
     if asked is None:
         provenance["quantisation"] = quantisation_cost(parameters, schema, fitted.values)
     else:
-        provenance |= assess(parameters, asked)
-        provenance["quantisation"] |= quantisation_cost(parameters, schema, asked.values)
+        report = assess(parameters, asked)
+        report["quantisation"] |= quantisation_cost(parameters, schema, asked.values)
+        provenance |= report
     return Model(schema, parameters, dataset.classes, dataset.label, dataset.benign, provenance)
 
 

@@ -109,7 +109,9 @@ def test_value_that_only_one_of_many_rows_has_is_within_range():
     values = rng.normal(size=(100_000, 3))
     values[:, 1], values[77, 1] = rng.normal(0, 0.01, len(values)), 5
     net = net_of(dense(rng, 3, 8, 2))
-    assert sum(map(len, calibration_rows(net, values))) < 8200
+    rows = np.concatenate(calibration_rows(net, values))
+    assert len(rows) < 8200
+    assert np.array_equal(np.ptp(rows, axis=0), np.ptp(values, axis=0))
     assert relative_error(net, values, values[77:78]) < 0.02
 
 
