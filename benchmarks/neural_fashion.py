@@ -3,6 +3,7 @@
 import inspect
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -78,8 +79,9 @@ def _fitted() -> Path:
     def fit(folder: Path) -> None:
         fit_cnn(read_dataset(_images("train")), _OPTIONS, lambda _: None).save(folder / "net.keras")
 
-    code = map(inspect.getsource, (cnn_network, fit_cnn, CnnOptions.blocks, held_back))
-    inputs = [repr((_OPTIONS, EPOCHS)), _images("train").read_bytes(), *code]
+    fitting: list[Any] = [cnn_network, fit_cnn, CnnOptions.blocks, held_back]
+    code = map(inspect.getsource, fitting)
+    inputs: list[str | bytes] = [repr((_OPTIONS, EPOCHS)), _images("train").read_bytes(), *code]
     return cached("fashion-keras", inputs, fit)
 
 

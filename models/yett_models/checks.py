@@ -37,7 +37,7 @@ def require_share(name: str, value: float, high: float) -> None:
 
 def layer_sizes(name: str, given: Any, most: int, largest: int) -> tuple[int, ...]:
     """One size may stand for a list of one."""
-    sizes = [given] if isinstance(given, Integral) else given
+    sizes: Any = [given] if isinstance(given, Integral) else given
     if isinstance(sizes, str) or not hasattr(sizes, "__len__"):
         raise ModelError(f"{name} must be a list of sizes, such as (64, 32), not {sizes!r}")
     require_whole("the number of hidden layers", len(sizes), 0, most)

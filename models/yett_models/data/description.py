@@ -109,9 +109,9 @@ def _read_images(
             targets.append(classes.number(batch, place))
             values = converter.checked_values(batch, positions)
             pixels.parts.append(np.unique(values))
-            missing += np.count_nonzero(np.isnan(values))
-            infinite += np.count_nonzero(np.isinf(values))
-    described = replace(_of_numbers(pixels), missing=int(missing), infinite=int(infinite))
+            missing += int(np.isnan(values).sum())
+            infinite += int(np.isinf(values).sum())
+    described = replace(_of_numbers(pixels), missing=missing, infinite=infinite)
     return np.concatenate(targets), classes, described
 
 

@@ -29,6 +29,9 @@ class Folding:
     The first layer gets each input times its `gain`, plus its `offset`.
     """
 
+    _scale: Floats
+    _shift: Floats
+
     def __init__(self, sizes: tuple[int, ...]) -> None:
         self.sizes = sizes
         self.gain, self.offset = np.ones(prod(sizes)), np.zeros(prod(sizes))
