@@ -14,6 +14,7 @@ from yett_soc.cache import cached
 
 _SOURCES = Path(yett_models.__file__).parent
 _FILE = "model.yett"
+_HALVES = {"hybrid": ("neural", "lattice")}
 
 
 def public_data() -> Path:
@@ -23,7 +24,7 @@ def public_data() -> Path:
 def trained_model(name: str, rows: Dataset, options: Any) -> Model:
     """A change to the rows, the options or the trainer's code trains it anew."""
     trainer = TRAINERS[name]
-    folders = (_SOURCES, _SOURCES / "scaling", _SOURCES / trainer.engine)
+    folders = [_SOURCES / part for part in ("", "scaling", trainer.engine, *_HALVES.get(name, ()))]
     code = [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
     settings = repr((options, rows.schema, rows.classes, rows.benign)).encode()
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from yett.estimators import (
         CnnClassifier,
         ForestClassifier,
+        HybridClassifier,
         KnnClassifier,
         LatticeClassifier,
         MlpClassifier,
@@ -36,6 +37,7 @@ __all__ = [
     "DataError",
     "DeviceError",
     "ForestClassifier",
+    "HybridClassifier",
     "KnnClassifier",
     "LatticeClassifier",
     "MlpClassifier",
@@ -67,6 +69,7 @@ _HOMES = {
     "yett.estimators": [
         "CnnClassifier",
         "ForestClassifier",
+        "HybridClassifier",
         "KnnClassifier",
         "LatticeClassifier",
         "MlpClassifier",

@@ -96,4 +96,12 @@ TRAINERS = {
         grid={"channels": [(8, 16), (16, 32, 64)]},
         fixed={"validation": 0},
     ),
+    "hybrid": Trainer(
+        "a dense layer that feeds lattices",
+        engine="hybrid",
+        options="yett_models.hybrid.options:HybridOptions",
+        trainer="yett_models.hybrid.training:train_hybrid",
+        names_classes=False,
+        grid={"units": [8, 16, 32]},
+    ),
 }

@@ -11,6 +11,7 @@ from yett_models.dataset import Dataset
 from yett_models.lattice.integer import Interpolation
 from yett_models.lattice.options import LatticeOptions
 from yett_models.model import Model
+from yett_models.trainers import TRAINERS
 
 _DEFAULT = LatticeOptions()
 
@@ -65,11 +66,10 @@ class LatticeClassifier(Classifier):
         self.device = device
 
     def _train(self, dataset: Dataset) -> Model:
-        from yett_models.lattice.training import train_lattice
-
-        chosen = self._chosen(LatticeOptions)
+        trainer = TRAINERS[self._engine]
+        chosen = self._chosen(trainer.options_type)
         chosen["monotonic"] = dict(self.monotonic or {})
-        return train_lattice(dataset, LatticeOptions(**chosen))
+        return trainer.train(dataset, trainer.options_type(**chosen))
 
     def _predicted(self, dataset: Dataset) -> Sequence[str] | None:
         return benign_then_attack(dataset)

@@ -29,10 +29,15 @@ Readers = list[tuple[int, Calibrator]]
 
 
 def plot_model(model: Model) -> Figure:
+    return lattice_page(model).figure
+
+
+def lattice_page(model: Model, spare: float = 0) -> "Page":
+    """The picture, with `spare` inches left below it."""
     floating = cast(LatticeParameters, model.parameters).floating
     ranked = list(describe(model)["features"])
     drawn = ranked[:MAX_FEATURES]
-    page = _Page(len(drawn), len(floating.vertices))
+    page = Page(len(drawn), len(floating.vertices), spare=spare)
 
     page.heading(
         f"Calibrators of the {len(drawn)} most influential features, in that order",
@@ -60,22 +65,29 @@ def plot_model(model: Model) -> Figure:
         names = [model.schema.features[c.column].name for c in floating.calibrators[number]]
         _draw_lattice(axes, names, floating.vertices[number], norm)
         axes.set_title(f"lattice {number}", fontsize=10)
-    return page.figure
+    return page
 
 
-class _Page:
+class Page:
     """Fills a figure from the top. Matplotlib's layout engines take too long on so many axes."""
 
-    def __init__(self, *sections: int) -> None:
+    def __init__(self, *sections: int, spare: float) -> None:
         rows = sum(math.ceil(count / _COLUMNS) for count in sections)
         self._width = _COLUMNS * _CELL_INCHES[0]
-        self._height = self._top = rows * _CELL_INCHES[1] + len(sections) * _HEADING_INCHES
+        self._height = rows * _CELL_INCHES[1] + len(sections) * _HEADING_INCHES + spare
+        self._top = self._height
         self.figure = Figure((self._width, self._height))
 
     def heading(self, title: str, explanation: str) -> None:
         for text, down, size in ((title, 0.4, 15), (explanation, 0.7, 11)):
             self.figure.text(0.5 / self._width, (self._top - down) / self._height, text, size=size)
         self._top -= _HEADING_INCHES
+
+    def panel(self, inches: float, *, bottom: float) -> Axes:
+        """Axes as wide as the page."""
+        self._top -= inches
+        size = 1 - 1.5 / self._width, (inches - bottom - 0.6) / self._height
+        return self.figure.add_axes((0.7 / self._width, (self._top + bottom) / self._height, *size))
 
     def cells(self, count: int, *, left: float, bottom: float) -> list[Axes]:
         width, height = _CELL_INCHES

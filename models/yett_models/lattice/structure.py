@@ -32,13 +32,13 @@ def describe(model: Model) -> dict[str, Any]:
             name = model.schema.features[calibrator.column].name
             signs = _effect(calibrator, rises)
             uses.setdefault(name, []).append((swing, signs))
-            axes.append({"feature": name, "swing": swing, "trend": _TRENDS.get(frozenset(signs))})
+            axes.append({"feature": name, "swing": swing, "trend": trend(signs)})
         lattices.append({"swing": float(np.ptp(vertices)), "axes": axes})
     features = {
         name: {
             "inputs": len(inputs),
             "swing": sum(swing for swing, _ in inputs),
-            "trend": _TRENDS.get(frozenset().union(*(signs for _, signs in inputs))),
+            "trend": trend(set().union(*(signs for _, signs in inputs))),
         }
         for name, inputs in sorted(uses.items(), key=lambda use: -sum(s for s, _ in use[1]))
     }
@@ -52,6 +52,11 @@ def describe(model: Model) -> dict[str, Any]:
         "lattices": lattices,
         "features": features,
     }
+
+
+def trend(signs: set[int]) -> str | None:
+    """From the ways in which a score can move as a feature grows."""
+    return _TRENDS.get(frozenset(signs))
 
 
 def axis_rises(vertices: Floats, axis: int) -> Floats:

@@ -46,5 +46,6 @@ def _fit(task: Task, columns: Integers, progress: Callable[[float], None]) -> Fl
     ]
     random = np.random.default_rng(options.seed)
     network = Network(axes, wiring.astype(np.int32), options, task.smoothing, random)
-    network.fit(Batches(rows, axes, random).draw, task.batches, progress)
+    for share in network.descent(Batches(rows, axes, random).draw, task.batches):
+        progress(share)
     return network.floating()

@@ -56,6 +56,24 @@ class NumericInputs:
         return np.r_[self.layer.keypoints_outputs().numpy(), self.layer.missing_output.numpy()]
 
 
+class ComputedInputs(NumericInputs):
+    """Numeric inputs whose places an earlier layer gives. None is missing, or past the ends."""
+
+    def __init__(self, axes: Sequence[Axis], smoothing: float) -> None:
+        super().__init__(axes, smoothing)
+        self.weights = self.weights[:1]
+
+    def __call__(self, places: Any) -> Any:
+        # The layer passes over all keypoints for each row, and again for the slope of its input.
+        tf, _, _ = load_tensorflow()
+        keypoints, units = self.layer.kernel.shape
+        table = self.layer.keypoints_outputs()
+        lines = tf.reshape(tf.stack([table[:-1], self.layer.kernel[1:]], axis=-1), [-1, 2])
+        below = tf.stop_gradient(tf.minimum(tf.floor(places), keypoints - 2))
+        line = tf.gather(lines, tf.cast(below, tf.int32) * units + tf.range(units))
+        return line[..., 0] + (places - below) * line[..., 1]
+
+
 class CategoricalInputs:
     """The categorical inputs, as the units of one layer."""
 

@@ -1,6 +1,6 @@
 """The ensemble as TensorFlow Lattice layers, and the descent that fits it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +14,7 @@ from yett_models.lattice.training_axes import Axis, CategoricalAxis
 from yett_models.lattice.training_calibrators import (
     CALIBRATOR_RATE,
     CategoricalInputs,
+    ComputedInputs,
     NumericInputs,
     Weight,
 )
@@ -56,7 +57,8 @@ class Network:
             if kind[0] is CategoricalAxis:
                 self._groups.append((members, CategoricalInputs(alike, smoothing, random)))
             else:
-                self._groups.append((members, NumericInputs(alike, smoothing)))
+                numeric = ComputedInputs if front else NumericInputs
+                self._groups.append((members, numeric(alike, smoothing)))
         self._lattices = tfl.layers.Lattice(
             [2] * options.rank,
             units=options.lattices,
@@ -69,8 +71,11 @@ class Network:
         self._lattices.build(tf.TensorShape(self._shape))
         self._lattices.kernel.assign(random.normal(0, 0.1, self._lattices.kernel.shape))
 
-    def fit(self, draw: Callable[[], Batch], steps: int, progress: Callable[[float], None]) -> None:
-        """Minimise the logistic loss with Adam, at a rate that falls along half a cosine."""
+    def descent(self, draw: Callable[[], Batch], steps: int) -> Iterator[float]:
+        """Minimise the logistic loss with Adam, at a rate that falls along half a cosine.
+
+        It yields the share done after each step.
+        """
         tf, keras, _ = load_tensorflow()
         weights = [weight for _, group in self._groups for weight in group.weights]
         weights += self._front.weights if self._front else []
@@ -97,7 +102,7 @@ class Network:
 
         for done in range(steps):
             step(draw())
-            progress(done / steps)
+            yield done / steps
 
     def _loss(self, batch: Batch) -> Any:
         tf, _, _ = load_tensorflow()

@@ -39,8 +39,8 @@ _DIRECTIONS = _RISING | dict.fromkeys(["decreasing", "down", "-", "-1"], -1)
 _ARROWS = {"increasing": " (+)", "decreasing": " (-)"}
 
 
-def add_options(parser: Parser) -> None:
-    defaults = LatticeOptions()
+def add_options(parser: Parser, kind: type[LatticeOptions] = LatticeOptions) -> None:
+    defaults = kind()
     add_numbers(parser, _NUMBERS, defaults)
     parser.add_argument(
         "--interpolation",
@@ -71,12 +71,12 @@ def _monotonic(text: str) -> tuple[str, int]:
     return name.strip(), _DIRECTIONS[word.strip().lower()]
 
 
-def options(arguments: Namespace) -> LatticeOptions:
-    given = {f.name: getattr(arguments, f.name) for f in fields(LatticeOptions)}
+def options(arguments: Namespace, kind: type[LatticeOptions] = LatticeOptions) -> LatticeOptions:
+    given = {f.name: getattr(arguments, f.name) for f in fields(kind)}
     given["monotonic"] = dict(arguments.monotonic)
     if len(given["monotonic"]) < len(set(arguments.monotonic)):
         raise UsageError("a monotonic feature cannot be both increasing and decreasing")
-    chosen = LatticeOptions(**given)
+    chosen = kind(**given)
     if find_spec("tensorflow_lattice") is None:
         load_tensorflow()  # fails, and says what to install
     return chosen
