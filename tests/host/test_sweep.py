@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from yett import DataError, ModelError, ToolError, sweep
 from yett.sweeps import validation, workers
 from yett.sweeps.grid import grid_settings
-from yett_models import engines
+from yett_models import trainers
 from yett_models.data import dataset_from_frame
 from yett_models.data.sampling import fold_numbers
 from yett_models.data.synthetic import traffic
@@ -57,7 +57,7 @@ def spy(monkeypatch):
         logging.getLogger("yett_models.data.loading").warning("few rows")
         return train_knn(rows, KnnOptions(options.depth, validation=0))
 
-    monkeypatch.setattr(engines, "resolve_name", {"options": SpyOptions, "train": train}.get)
+    monkeypatch.setattr(trainers, "resolve_name", {"options": SpyOptions, "train": train}.get)
     monkeypatch.setitem(TRAINERS, "spy", Trainer("", "", "options", "train", False, {"depth": [1]}))
     return calls
 
