@@ -3,7 +3,7 @@ here, and one module serves a trainer and an engine that share a name."""
 
 import re
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
@@ -38,7 +38,7 @@ class Engine(Protocol):
 
 
 def add_numbers(
-    parser: Parser, numbers: dict[str, tuple[type, str, str]], defaults: object
+    parser: Parser, numbers: Mapping[str, tuple[type, str, str]], defaults: object
 ) -> None:
     """An option for each named field of `defaults`, given its type, its metavar and its help."""
     for name, (kind, metavar, text) in numbers.items():
