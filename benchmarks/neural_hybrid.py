@@ -30,6 +30,7 @@ UNSW_RISING = (
     *("rate", "ct_srv_src", "ct_srv_dst", "ct_src_ltm", "ct_dst_ltm"),
     *("ct_src_dport_ltm", "ct_dst_sport_ltm", "ct_dst_src_ltm"),
 )
+FEW_LATTICES = 4
 
 _KDD = "kdd99/kddcup.data_10_percent.gz"
 
@@ -74,5 +75,6 @@ def _models(train: Dataset, rising: tuple[str, ...]) -> Iterator[tuple[str, Mode
         yield name, trained_model(name, train, options())
         monotonic = options(monotonic=dict.fromkeys(rising, 1))
         yield f"monotonic_{name}", trained_model(name, train, monotonic)
+        yield f"small_{name}", trained_model(name, train, options(lattices=FEW_LATTICES))
     dense = MlpOptions((HybridOptions.units,), HybridOptions.inputs, binary=True)
     yield "dense", trained_model("mlp", train, dense)

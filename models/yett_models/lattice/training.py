@@ -31,7 +31,7 @@ def train_lattice(
     model = task.model(
         parameters,
         quantisation=quantisation_cost(parameters, schema, held.values, held.attack),
-        features=schema.selection(set(columns.flat)),
+        features=schema.selection(set(columns.ravel().tolist())),
     )
     advance(1.0)
     return model

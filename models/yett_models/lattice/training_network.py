@@ -28,7 +28,7 @@ class Front(Protocol):
 
     weights: list[Weight]
 
-    def __call__(self, places: Any) -> Any: ...
+    def __call__(self, places: Any, /) -> Any: ...
 
 
 class Network:
