@@ -66,24 +66,33 @@ class Core(Pipelined):
         verdicts: Value,
         write_latency: int,
         inside: int | None = None,
+        seldom: bool = False,
     ) -> None:
         """Close the shell around a pipeline that reads `admitted`. It is kept supplied with the
-        records that it can have `inside`: by default one for each cycle of `latency`."""
+        records that it can have `inside`: by default one for each cycle of `latency`. Verdicts
+        that come `seldom` leave in every other cycle at most, which spares wide ones an enable."""
         sink, source, load = self.sink, self.source, self.load
         usual = inside or self.latency + 1
         places = usual + self._LAG
-        self.queue = queue = stream.SyncFIFO(source.description, places, buffered=True)
+        self.queue = queue = stream.SyncFIFO(source.description, places, buffered=not seldom)
         self.comb += [
             queue.sink.valid.eq(valid),
             queue.sink.data.eq(verdicts),
             queue.sink.bank.eq(bank),
-            queue.source.connect(source),
         ]
+        leaves = self.wire(source.valid & source.ready, 1, "leaves")
+        if seldom:
+            self.sync += source.valid.eq(queue.source.valid & ~leaves)
+            self.comb += [
+                source.payload.raw_bits().eq(self.register(queue.source.payload.raw_bits())),
+                queue.source.ready.eq(leaves),
+            ]
+        else:
+            self.comb += queue.source.connect(source)
 
         inside_record = Signal()
         self.sync += If(sink.valid & sink.ready, inside_record.eq(~sink.last))
         enters = self.wire(sink.valid & sink.ready & ~inside_record, 1, "enters")
-        leaves = self.wire(source.valid & source.ready, 1, "leaves")
 
         def flag(value: Value) -> Signal:
             signal = Signal(name="flag")

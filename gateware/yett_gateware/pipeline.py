@@ -99,13 +99,13 @@ class Broadcast(Pipelined):
     """`copies` of a value for units that lie all over the chip, through a relay for each few."""
 
     latency = 2
-    _UNITS_PER_RELAY = 8
+    PER_RELAY = 8
 
-    def __init__(self, value: Value, units: int) -> None:
-        relays = [self.copy(value, "relay") for _ in range(0, units, self._UNITS_PER_RELAY)]
+    def __init__(self, value: Value, units: int, per_relay: int = PER_RELAY) -> None:
+        relays = [self.copy(value, "relay") for _ in range(0, units, per_relay)]
         # Where one relay serves them all, the units lie close enough to share.
         own = self.copy if len(relays) > 1 else cache(self.register)
-        self.copies = [own(relays[unit // self._UNITS_PER_RELAY]) for unit in range(units)]
+        self.copies = [own(relays[unit // per_relay]) for unit in range(units)]
 
 
 class OwnReset(ResetInserter):

@@ -32,8 +32,8 @@ class Scaler(Pipelined):
     A code is a small float, so its mantissa is multiplied first and its exponent only shifts.
     """
 
-    MOST_STAGE = 7
-    latency = 10
+    MOST_STAGE = 8
+    latency = 11
 
     def __init__(self, code: Signal, row: Record, most: Value) -> None:
         below = self.wire(~code[-1], 1, "below")
@@ -51,6 +51,8 @@ class Scaler(Pipelined):
         factors = self.register(magnitude), self.delay(row.gain, 3)
         product = self.register(factors[0] * factors[1], _TERM_BITS - PRODUCT_LIFT, "product")
         left = self.register(self.delay(row.shift, 2) - exponent, signed(SCALE_SHIFT_BITS + 1))
+        # A multiplier may lie far from the shifter.
+        product, left = self.register(product), self.register(left)
         shift = self.register(Mux(left[-1], 0, left), SCALE_SHIFT_BITS, "shift")
 
         lifted = self.wire(Cat(C(0, PRODUCT_LIFT), product))
@@ -59,18 +61,18 @@ class Scaler(Pipelined):
         term = self.register(fine >> coarse, _TERM_BITS, "term")
 
         shape = signed(_TERM_BITS + 2)
-        signed_term = self.register(Mux(self.delay(negative, 5), -term, term), shape, "term")
-        bias = self.delay(self.wire(row.bias, signed(BIAS_BITS)), 7)
+        signed_term = self.register(Mux(self.delay(negative, 6), -term, term), shape, "term")
+        bias = self.delay(self.wire(row.bias, signed(BIAS_BITS)), 8)
         placed = self.register(bias + signed_term, shape, "placed")
 
         most = self.register(most, name="most")
         low, high = placed[FRACTION_BITS:][: len(most)], placed[FRACTION_BITS + len(most) : -1]
         over = self.register((high != 0) | (low & ~most != 0), 1, "over")
         under, low, most = map(self.register, (placed[-1], low, most))
-        missing = self.delay(self.wire(code == MISSING, 1), 9)
+        missing = self.delay(self.wire(code == MISSING, 1), 10)
         clamped = Mux(under, 0, Mux(over, most, low))
         self.coordinate = self.register(
-            Mux(missing, self.delay(row.missing, 9), clamped), len(most), "coordinate"
+            Mux(missing, self.delay(row.missing, 10), clamped), len(most), "coordinate"
         )
 
 

@@ -15,13 +15,15 @@ class Store(Pipelined):
     """Checks the load port's addresses, gathers its values into rows, and keeps them.
 
     A write can be read `latency` cycles after the port took it. The first block is one row, of
-    settings.
+    settings. Large units need a relay for fewer of them.
     """
 
     latency = 4 + Broadcast.latency
 
-    def __init__(self, blocks: Sequence[Block], load: stream.Endpoint) -> None:
-        self._settings = blocks[0]
+    def __init__(
+        self, blocks: Sequence[Block], load: stream.Endpoint, per_relay: int = Broadcast.PER_RELAY
+    ) -> None:
+        self._settings, self._per_relay = blocks[0], per_relay
         taken = self.register(load.valid & load.ready, 1, "taken")
         address, data, bank = map(self.register, (load.address, load.data, load.bank))
         gathered = Signal(VALUE_BITS << max(b.part_bits for b in blocks), reset_less=True)
@@ -47,8 +49,11 @@ class Store(Pipelined):
 
     def _for_each_unit(self, write: Write, chosen: Value, units: int) -> list[Write]:
         if units == 1:
-            return [write]
-        shared = [Broadcast(each, units) for each in (write.bank, write.offset, write.data)]
+            return [write.through(self.register)]
+        shared = [
+            Broadcast(each, units, self._per_relay)
+            for each in (write.bank, write.offset, write.data)
+        ]
         self.submodules += shared
         return [
             Write(

@@ -10,18 +10,16 @@ from yett_models.neural.integer import ACTIVATION_BITS
 
 
 class Rotator(Pipelined):
-    """`turned[n]` is `values[n + by]`, round the end."""
+    """`turned[n]` is `values[n + by]`, round the end. `by` comes a cycle before the values."""
 
     def __init__(self, values: Sequence[Value], by: Value) -> None:
         count, bits = len(values), len(values[0])
         digits = parts(by, 2)
         for stage, digit in enumerate(digits):
             turns = [turn << 2 * stage for turn in range(1 << len(digit))]
-            chosen = self.delay(digit, stage)
-            values = [
-                self.register(Array(values[(n + t) % count] for t in turns)[chosen], bits, "turned")
-                for n in range(count)
-            ]
+            early = self.delay(digit, stage)
+            offers = (Array(values[(n + turn) % count] for turn in turns) for n in range(count))
+            values = [self.register(each[self.copy(early)], bits, "turned") for each in offers]
         self.turned, self.latency = list(values), len(digits)
 
 
@@ -55,9 +53,9 @@ class Lanes(Pipelined):
             self.register(Cat(values[n % len(values)], enables[n] if n < len(values) else C(0)))
             for n in range(lanes)
         ]
-        rotator = Rotator(tagged, self.register(-address[: self._bits], self._bits, "by"))
+        rotator = Rotator(tagged, self.wire(-address[: self._bits], self._bits, "by"))
         self.submodules += rotator
-        rows = self.rows(self.delay(address, rotator.latency))
+        rows = map(self.register, self.rows(self.delay(address, rotator.latency - 1)))
         for memory, row, value in zip(self.memories, rows, rotator.turned, strict=True):
             self.comb += (
                 Cat(memory.write.dat_w, memory.write.we).eq(value),
@@ -71,9 +69,10 @@ class Lanes(Pipelined):
         return [self.register(each[self._bits :], name="row") for each in ahead]
 
     def read(self, rows: Sequence[Value]) -> list[Signal]:
-        """Two cycles later, in the order of the lanes."""
-        self.comb += [m.read.adr.eq(row) for m, row in zip(self.memories, rows, strict=True)]
-        return [self.register(memory.read.dat_r, name="read") for memory in self.memories]
+        """Four cycles later, in the order of the lanes. Two are for the way there and back."""
+        for memory, row in zip(self.memories, rows, strict=True):
+            self.comb += memory.read.adr.eq(self.copy(row[: len(memory.read.adr)]))
+        return [self.delay(memory.read.dat_r, 2) for memory in self.memories]
 
 
 class Activations(Pipelined):
@@ -83,14 +82,16 @@ class Activations(Pipelined):
     """
 
     # From an address to the memories' ports.
-    ADDRESS_CYCLES = 1
+    ADDRESS_CYCLES = 2
 
     def __init__(
         self, lanes: int, inputs: int, outputs: int, address: Value, from_inputs: Value
     ) -> None:
         self.inputs, self.outputs = Lanes(lanes, inputs), Lanes(lanes, outputs)
-        rows, first = self.outputs.rows(address), self.delay(from_inputs, 3)
+        rows, first = self.outputs.rows(address), self.delay(from_inputs, 4)
         pairs = zip(self.inputs.read(rows), self.outputs.read(rows), strict=True)
-        chosen = [self.register(Mux(first, *pair), ACTIVATION_BITS, "chosen") for pair in pairs]
-        self.rotator = Rotator(chosen, self.delay(address[: log2_int(lanes)], 4))
-        self.run, self.latency = self.rotator.turned, 4 + self.rotator.latency
+        chosen = [
+            self.register(Mux(self.copy(first), *pair), ACTIVATION_BITS, "chosen") for pair in pairs
+        ]
+        self.rotator = Rotator(chosen, self.delay(address[: log2_int(lanes)], 5))
+        self.run, self.latency = self.rotator.turned, 6 + self.rotator.latency

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from migen import C, Cat, If, Mux, Signal
+from migen import C, Cat, Mux, Signal
 
+from yett_gateware.decision import Peak
 from yett_gateware.neural.layout import Layout
 from yett_gateware.neural.walker import Walker
 from yett_gateware.pipeline import AdderTree, DelayLine, Pipelined, Value, signed
@@ -13,12 +14,14 @@ from yett_models.neural.integer import (
     BIAS_BITS,
     LEAST_ACTIVATION,
     MOST_ACTIVATION,
+    SHIFT_BITS,
     SUM_BITS,
     WEIGHT_BITS,
 )
 
 _ACTIVATION = signed(ACTIVATION_BITS)
-_FINE_SHIFT_BITS = 2
+_SHIFT_DIGITS = range(0, SHIFT_BITS, 2)[::-1]
+_NARROWING = len(_SHIFT_DIGITS) + 2
 
 
 class Column(Pipelined):
@@ -38,10 +41,10 @@ class Column(Pipelined):
         stage: int,
     ) -> None:
         bank, pool = steps.of_job("bank"), steps.of_job("pool")
-        address = self._near(bank, stage - 1), self._near(steps.place, stage - 1)
+        address = self._near(bank, stage - 2), self._near(steps.place, stage - 2)
         weights = store.row(layout.weights, number, *address).flatten()
         self.products = [self._multiply(*pair) for pair in zip(run, weights, strict=True)]
-        self.products_stage = stage + 4
+        self.products_stage = stage + 3
         self.tree = tree = AdderTree(self.products)
         summed = self.products_stage + tree.latency
 
@@ -52,32 +55,32 @@ class Column(Pipelined):
         total = Signal(signed(SUM_BITS), reset_less=True)
         self.sync += total.eq(self.wire(Mux(afresh, bias, total), signed(SUM_BITS)) + tree.total)
 
-        relu = self._near(steps.of_job("relu"), summed + 4)
+        narrowed = summed + 1 + _NARROWING
+        relu = self._near(steps.of_job("relu"), narrowed - 1)
         value, clamped = self._narrow(total, self.delay(neuron.shift, 2), relu)
-        narrowed = summed + 5
-        first, pooling = (self._near(line, narrowed - 1) for line in (steps.first, pool))
-        self.activation = peak = Signal(_ACTIVATION, name="peak", reset_less=True)
-        self.sync += If(self.register(first | ~pooling, 1) | (value > peak), peak.eq(value))
-        self.clamped = self.register(clamped)
-        self.latency = narrowed + 1 - stage
+        first, pooling = (self._near(line, narrowed) for line in (steps.first, pool))
+        self.peak = Peak(value, first | ~pooling, C(1))
+        self.activation, self.clamped = self.peak.greatest, self.delay(clamped, Peak.latency)
+        self.latency = narrowed + Peak.latency - stage
 
     def _near(self, line: DelayLine, stage: int) -> Signal:
         """With two cycles to cross the chip to this column."""
         return self.register(self.copy(line[stage - 2]))
 
     def _multiply(self, activation: Value, weight: Value) -> Signal:
-        """The registers next to a multiplier go inside it, so each has another beside it."""
-        activation = self.register(self.copy(activation), _ACTIVATION, "activation")
+        """The registers next to a multiplier go inside it, so its product has another."""
+        activation = self.register(activation, _ACTIVATION, "activation")
         weight = self.register(weight, signed(WEIGHT_BITS), "weight")
         shape = signed(ACTIVATION_BITS + WEIGHT_BITS - 1)  # a weight is never the least
         return self.register(self.register(activation * weight, shape), name="product")
 
     def _narrow(self, total: Value, shift: Value, relu: Value) -> tuple[Signal, Signal]:
-        """Four cycles later. `relu` is wanted after three."""
-        coarse = self.wire(Cat(C(0, _FINE_SHIFT_BITS), shift[_FINE_SHIFT_BITS:]))
-        shifted = self.register(total >> coarse, signed(SUM_BITS), "coarse")
-        fine = self.register(shift[:_FINE_SHIFT_BITS])
-        shifted = self.register(shifted >> fine, signed(SUM_BITS), "fine")
+        """`_NARROWING` cycles later. `relu` is wanted one before that."""
+        shifted = total
+        for stage, low in enumerate(_SHIFT_DIGITS):
+            digit = self.delay(shift[low : low + 2], stage)
+            amount = self.wire(Cat(*[0] * low, digit), name="amount")
+            shifted = self.register(shifted >> amount, signed(SUM_BITS), "shifted")
         high = shifted[ACTIVATION_BITS - 1 :]
         outside = self.register((high != 0) & (high != (1 << len(high)) - 1), 1, "outside")
         negative, low = self.register(shifted[-1]), self.register(shifted, _ACTIVATION)

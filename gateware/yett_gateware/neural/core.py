@@ -11,14 +11,15 @@ from yett_gateware.neural.column import Column
 from yett_gateware.neural.layout import Layout
 from yett_gateware.neural.sequencer import Sequencer
 from yett_gateware.neural.walker import Walker
-from yett_gateware.pipeline import DelayLine, Value, signed
+from yett_gateware.pipeline import Broadcast, Value, signed
 from yett_gateware.scaler import Scalers
 from yett_gateware.store import Store
 from yett_models.neural.integer import ACTIVATION_BITS, LEAST_ACTIVATION
-from yett_models.verdicts import FAULT_SCORE, SCORE_BITS
+from yett_models.verdicts import FAULT_BITS, FAULT_SCORE, SCORE_BITS
 
 # What the queues and the handshakes between the parts add to an `argmax`.
 _HANDOVER_CYCLES = 9
+_COLUMNS_PER_RELAY = 3
 
 
 class NeuralCore(Core):
@@ -37,7 +38,7 @@ class NeuralCore(Core):
     def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:
         super().__init__(beat_bits, words=capacity.verdict_words)
         self._layout = layout = Layout(capacity)
-        self.store = store = Store(layout.blocks, self.load)
+        self.store = store = Store(layout.blocks, self.load, _COLUMNS_PER_RELAY)
         self.comb += self.refused.eq(store.refused)
         self.sequencer = sequencer = Sequencer(layout, store)
         self.steps = steps = Walker(layout, sequencer.jobs, sequencer.hurry)
@@ -52,9 +53,14 @@ class NeuralCore(Core):
 
         read = steps.latency + memory.latency
         run = self._padded(read)
-        columns = [Column(layout, store, n, steps, run, read + 1) for n in range(capacity.columns)]
-        self.submodules += columns
-        clamped = self._write(columns, read + 1 + columns[0].latency)
+        lanes = [Broadcast(each, capacity.columns, _COLUMNS_PER_RELAY) for each in run]
+        spread = read + 1 + Broadcast.latency
+        columns = [
+            Column(layout, store, number, steps, [lane.copies[number] for lane in lanes], spread)
+            for number in range(capacity.columns)
+        ]
+        self.submodules += lanes + columns
+        clamped = self._write(columns, spread + columns[0].latency)
 
         verdict, decided = self._decide(run[0], read + 1, clamped)
         self.latency = Scalers.latency + sequencer.latency + decided
@@ -62,7 +68,7 @@ class NeuralCore(Core):
         # The shell then admits no more records than the inputs' memory has slots.
         inside = capacity.slots - self._LAG
         bank = steps.of_job("bank")[decided]
-        self.queue_verdicts(self.given[1], bank, verdict, store.latency, inside)
+        self.queue_verdicts(self.decision.valid, bank, verdict, store.latency, inside, seldom=True)
 
     def _scale(self) -> None:
         """Each record's inputs go to the next slot."""
@@ -120,7 +126,10 @@ class NeuralCore(Core):
     def _decide(self, output: Value, stage: int, clamped: Array) -> tuple[Value, int]:
         """From an output in each cycle at `stage`, the verdict, and its stage."""
         steps, layout = self.steps, self._layout
-        output, stage = self.register(output, signed(ACTIVATION_BITS + 1), "output"), stage + 1
+        fault = steps.of_job("fault")
+        faulty = self.register(fault[stage - 1] != 0, 1, "faulty")
+        output = self.register(Mux(faulty, 0, output), signed(ACTIVATION_BITS), "output")
+        stage += 1
         bank, index = steps.of_job("bank")[stage - 2], steps.x[stage - 2][: layout.class_bits]
         attack = self.store.row(layout.classes, 0, bank, index).attack
         valid, final = steps.decides[stage], steps.final[stage]
@@ -130,13 +139,9 @@ class NeuralCore(Core):
         decided = stage + decision.latency
         flag = clamped[steps.slot[decided]]
         self.sync += If(decision.valid, flag.eq(0))
-        self.given = DelayLine(decision.valid, reset=True)
 
-        fault = steps.of_job("fault")[decided]
-        faulty = self.register(steps.of_job("fault")[decided - 1] != 0, 1, "faulty")
-        self.fault = self.wire(Mux(decision.valid, fault, 0), len(fault), "fault")
-        outputs = Cat(each[:ACTIVATION_BITS] for each in decision.scores)
-        details = self.wire(Cat(self.wire(flag, WORD_BITS), outputs), name="details")
-        refusal = first_word(self.wire(C(FAULT_SCORE), SCORE_BITS), fault, C(0))
-        first = self.register(Mux(faulty, refusal, decision.first), WORD_BITS, "first")
-        return Cat(first, self.register(Mux(faulty, 0, details), len(details))), decided + 1
+        self.fault = self.wire(Mux(decision.valid, fault[decided], 0), FAULT_BITS, "fault")
+        faulty = self.delay(faulty, 1 + decision.latency)
+        refusal = first_word(self.wire(C(FAULT_SCORE), SCORE_BITS), fault[decided], C(0))
+        words = Mux(faulty, refusal, decision.first), flag & ~faulty
+        return Cat(*(self.wire(word, WORD_BITS) for word in words), *decision.scores), decided

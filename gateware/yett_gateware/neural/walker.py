@@ -118,11 +118,13 @@ class Walker(Pipelined):
             loops.append(Loop(*(self.register(each, 1) for each in (last, moves, moves & wraps))))
 
         # A bit for each pass of the job before that has landed, and that this one has yet to use.
+        # One that is `spent` goes a cycle late.
         credits = Signal(layout.capacity.slots // 2)
         ends = self.wire(reduce(and_, lasts[:-1], stepping), 1, "ends")
         wants = self.wire(waiting | ends & ~lasts[-1], 1, "wants")
-        begins = self.wire(wants & (credits[0] | job.opens), 1, "begins")
-        spends = self.wire(wants & credits[0] & ~job.opens, 1, "spends")
+        spent = Signal()
+        allowed = self.wire(Mux(spent, credits[1], credits[0]) | job.opens, 1, "allowed")
+        begins = self.wire(wants & allowed, 1, "begins")
         takes = self.wire(jobs.valid & ~running, 1, "takes")
         self.comb += jobs.ready.eq(~running)
         self.sync += [
@@ -131,7 +133,8 @@ class Walker(Pipelined):
             starting.eq(takes),
             waiting.eq(takes | wants & ~begins),
             stepping.eq(begins | stepping & ~ends),
-            If(self.landed != spends, credits.eq(Mux(spends, credits >> 1, Cat(1, credits)))),
+            spent.eq(begins & ~job.opens),
+            If(self.landed != spent, credits.eq(Mux(spent, credits >> 1, Cat(1, credits)))),
         ]
         stepped = Signal()
         self.sync += stepped.eq(stepping)
