@@ -18,13 +18,13 @@ from yett_models.hybrid.parameters import HybridParameters
 from yett_models.lattice.wiring import PORTS
 from yett_models.model import Model
 from yett_models.neural import integer as formats
+from yett_models.neural.applying import apply
 from yett_models.neural.floating import FloatLayer, FloatNet
 from yett_models.neural.instructions import assemble
 from yett_models.neural.integer import IntegerLayer, IntegerNet
 from yett_models.neural.layers import Pool
 from yett_models.neural.parameters import NeuralParameters
 from yett_models.neural.program import compile_layers
-from yett_models.neural.reference import apply
 from yett_models.neural.window import Window
 from yett_models.scaling.integer import FRACTION_BITS, Scaling
 from yett_models.scaling.reference import coordinates
@@ -64,7 +64,7 @@ def random_window(rng, shape):
 def _weighted(rng, window, channels, given, relu):
     """Shifts and biases suit the activations that it is `given`."""
     weights = with_extremes(rng, -formats.MAX_WEIGHT, formats.MAX_WEIGHT, (window.fan_in, channels))
-    sums = window.patches(given, 0) @ weights
+    sums = window.patches(given.astype(float), 0) @ weights
     spread = sums.std(axis=0) + 1
     bias = rng.normal(-sums.mean(axis=0), spread / 2).astype(np.int64)
     shift = np.log2(spread) - rng.choice([12, 12, 11, 13.5], channels, p=[0.4, 0.3, 0.27, 0.03])

@@ -75,14 +75,14 @@ class ForestCore(Core):
             [self.delay(flag, tree.latency) for flag in (row.known, row.attack)],
         )
         self.decision = OwnReset()(decision)
-        sums = [self.wire(each, signed(WORD_BITS), "word") for each in decision.scores]
+        words = [self.wire(each, signed(WORD_BITS), "word") for each in decision.scores]
 
         self.comb += [part.reset.eq(resetting) for part in (collector, valid, decision)]
         decided = summed + decision.latency
         self.latency = _SHORTEST_WALK + decided + self.QUEUE_LATENCY
         inside = capacity.slots + _RECORDS_PAST_THEIR_SLOT
         gives = decision.valid & ~resetting
-        self.queue_verdicts(gives, bank[decided], Cat(decision.first, *sums), store.latency, inside)
+        self.queue_verdicts(gives, bank[decided], Cat(decision.first, *words), store.latency, inside)
 
     def _long_reset(self) -> Signal:
         """It lasts until the units have had theirs, and what they sent before it has passed."""

@@ -10,7 +10,7 @@ from migen import Cat, If, Mux, Record, Signal
 from yett_gateware.neural.layout import Layout
 from yett_gateware.neural.schedule import LOOPS
 from yett_gateware.neural.sequencer import job_layout
-from yett_gateware.pipeline import DelayLine, Pipelined, Value, signed
+from yett_gateware.pipeline import DelayLine, Pipelined, Shape, Value, signed
 
 
 class Loop(NamedTuple):
@@ -41,7 +41,7 @@ class Walker(Pipelined):
         offset = signed(layout.offset_bits)
 
         def walk(
-            moves: Loop, start: Value, stride: Value, shape: object, wraps: Loop | None = None
+            moves: Loop, start: Value, stride: Value, shape: Shape, wraps: Loop | None = None
         ) -> Signal:
             value = Signal(shape, name="walked", reset_less=True)
             self.sync += If(
@@ -49,7 +49,7 @@ class Walker(Pipelined):
             )
             return value
 
-        def plus(a: Value, b: Value, shape: object = offset) -> Signal:
+        def plus(a: Value, b: Value, shape: Shape = offset) -> Signal:
             return self.register(a + b, shape, "sum")
 
         columns, address = layout.capacity.columns, len(job.source)
