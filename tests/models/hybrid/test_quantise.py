@@ -1,6 +1,5 @@
 """Untrained hybrids, started and rounded as training does it. No TensorFlow is needed."""
 
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
