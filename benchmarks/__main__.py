@@ -12,7 +12,7 @@ SUBJECTS = (
     *("lattice", "lattice_accuracy", "lattice_speed", "lattice_hardware", "replay"),
     *("knn", "knn_accuracy", "knn_hardware"),
     *("continual", "continual_learning", "continual_hardware"),
-    *("neural_kdd", "neural_hybrid", "engines"),
+    *("neural", "neural_kdd", "neural_fashion", "neural_hybrid", "neural_hardware", "engines"),
 )
 
 
