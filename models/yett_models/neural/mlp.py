@@ -52,7 +52,7 @@ def train_mlp(
     chance *= np.bincount(distinct.target, chance)[distinct.target] ** -float(options.balance)
     target = taught.target[~held][copies.first]
     *hidden, last = fit_layers(
-        inputs, target, chance, options, lambda share: advance(_FITTING_SHARE * share)
+        inputs, target, chance, len(fitted), options, lambda share: advance(_FITTING_SHARE * share)
     )
     last = _with_every_class(last, np.unique(target).tolist(), len(taught.classes))
     model = neural_model(

@@ -25,6 +25,8 @@ _LEAST_ROUNDS, _LEAST_WIDTH = 12, 64
 _MOST_ROUND_VALUES = 1 << 24
 # For a net of this many weights. A larger one needs a gentler rate.
 _RATE, _RATE_WEIGHTS = 0.02, 1024
+# Against only a few distinct rows, the penalty would leave no weight standing.
+_LEAST_EVIDENCE, _MOST_COPIES = 100, 1000
 # An input that is seldom set would otherwise be scaled to a huge value when it is.
 _LEAST_DEVIATION = 0.05
 # Weights that decay further become denormal, and those slow a CPU down tenfold.
@@ -35,10 +37,12 @@ def fit_layers(
     inputs: NDArray[np.float32],
     target: NDArray[np.int32],
     chance: Floats,
+    table_rows: int,
     options: MlpOptions,
     progress: Callable[[float], None],
 ) -> list[FloatLayer]:
-    """With an output for each class in `target`. Rows are drawn in proportion to `chance`."""
+    """With an output for each class in `target`. Rows are drawn in proportion to `chance`, and
+    with their copies they were `table_rows`."""
     mean, deviation = inputs.mean(axis=0), np.maximum(inputs.std(axis=0), _LEAST_DEVIATION)
     inputs = (inputs - mean) / deviation
     batch, random = min(_BATCH, len(inputs)), np.random.default_rng(options.seed)
@@ -47,9 +51,10 @@ def fit_layers(
     rounds = max(min(steps, _LEAST_ROUNDS), math.ceil(steps * batch * width / _MOST_ROUND_VALUES))
     sizes = np.array([inputs.shape[1], *options.layers])
     rate = _RATE * min(math.sqrt(_RATE_WEIGHTS / (sizes[1:] @ sizes[:-1] or 1)), 1)
+    evidence = max(len(inputs), min(table_rows, _MOST_COPIES), _LEAST_EVIDENCE)
     net = MLPClassifier(
         options.layers,
-        alpha=options.penalty * batch / len(inputs),
+        alpha=options.penalty * batch / evidence,
         batch_size=batch,
         max_iter=1,
         shuffle=False,

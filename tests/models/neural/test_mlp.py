@@ -79,6 +79,14 @@ def test_copies_of_a_row_settle_its_label():
     assert shares[:, 0] == pytest.approx([0.75, 0.25], abs=0.05)
 
 
+@pytest.mark.parametrize(("flags", "copies"), [(2, 1), (2, 50), (5, 40)])
+def test_defaults_learn_a_table_of_few_distinct_rows(flags, copies):
+    x = np.tile(np.arange(1 << flags)[:, np.newaxis] >> np.arange(flags) & 1, (copies, 1))
+    rows = dataset_from_frame(x, x.sum(axis=1) % 2)
+    model = train_mlp(rows, MlpOptions())
+    assert np.array_equal(model.judge(rows.records).class_index, rows.target)
+
+
 def test_values_beyond_the_training_rows_get_the_float_nets_verdict():
     model = train_mlp(ROWS, QUICK)
     values = np.random.default_rng(0).choice([np.nan, np.inf, -np.inf, 1e12, -1e12, 0], (300, 4))
