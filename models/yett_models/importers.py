@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
+from yett_models.data.sources import path_list
 from yett_models.errors import ModelError
 from yett_models.keras_file import holds_lattices
 from yett_models.model import Model
@@ -105,6 +106,8 @@ def import_model(source: Any, **options: Any) -> Model:
     The options are those of the importer that suits it: `import_forest`, `import_knn`,
     `import_mlp`, `import_keras` or `import_lattice`.
     """
+    if options.get("data") is not None:
+        options["data"] = path_list(options["data"])
     if not isinstance(source, str | os.PathLike):
         return _convert(source, options)
     path = Path(source)

@@ -3,7 +3,7 @@
 import gzip
 import os
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -46,9 +46,18 @@ class _Wanted(NamedTuple):
 
 
 def path_list(paths: Paths) -> list[str]:
-    return [
-        os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-    ]
+    # A frame would pass for the names of its columns.
+    if isinstance(paths, str) or hasattr(paths, "columns") or not isinstance(paths, Iterable):
+        listed: list[Any] = [paths]
+    else:
+        listed = list(paths)
+    for path in listed:
+        if not isinstance(path, str | os.PathLike):
+            raise DataError(
+                f"the data must be paths of files, and not {type(path).__name__} objects; "
+                "save it as CSV, Parquet or .npy first"
+            )
+    return list(map(os.fspath, listed))
 
 
 def open_tables(paths: Paths, usual_part: str = "train") -> Iterator[Opened]:

@@ -10,6 +10,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
+from yett_models.data import read_dataset
 from yett_models.errors import DataError, ModelError
 from yett_models.importers import import_model
 
@@ -104,6 +105,14 @@ def spoilt(change):
 def test_what_cannot_run_is_refused_by_name(make, message, data):
     with pytest.raises(ModelError, match=message):
         import_model(make(), data=data)
+
+
+@pytest.mark.parametrize("rows", [X, X.to_numpy(), [X], X.to_numpy().tolist(), 3])
+def test_rows_in_memory_are_not_taken_for_paths(rows):
+    with pytest.raises(DataError, match="must be paths of files"):
+        import_model(mlp().fit(X, Y), data=rows)
+    with pytest.raises(DataError, match="must be paths of files"):
+        read_dataset(rows)
 
 
 def test_calibration_needs_whole_rows_of_its_columns(tmp_path, caplog):
