@@ -28,6 +28,9 @@ def pair_files(names: Sequence[str]) -> list[tuple[str, str | None]]:
     it may lie beside the images.
     """
     kinds = {name: _holds_labels(name) for name in names}
+    # One-hot labels look like plain rows, and only their name tells them apart.
+    named = {usual.resolve() for n in names if kinds[n] is False for usual in _usual_labels(n)}
+    kinds |= {n: True for n in names if kinds[n] is False and Path(n).resolve() in named}
     arrays = [name for name in names if kinds[name] is False]
     if not arrays:
         return [(name, None) for name in names]

@@ -16,7 +16,9 @@ log = logging.getLogger(__name__)
 ZIP_ENCRYPTED = 1
 
 _IMAGE_WORDS = {"x", "image", "images", "img", "imgs", "data", "features", "inputs", "pixels"}
-_LABEL_WORDS = {"y", "label", "labels", "target", "targets", "classes"}
+_LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
+# Beside one of those, this holds the names of the classes.
+_SPARE_LABEL_WORDS = {"classes"}
 
 
 def array_members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
@@ -80,7 +82,8 @@ def _chosen(source: str, parts: list[str], part: str | None, usual_part: str) ->
 
 def _parts(keys: list[str]) -> dict[str, tuple[str, str | None]]:
     """The images and labels of each part, by names such as `x_train` or `test_labels`."""
-    images, labels = _by_part(keys, _IMAGE_WORDS), _by_part(keys, _LABEL_WORDS)
+    images = _by_part(keys, _IMAGE_WORDS)
+    labels = _by_part(keys, _SPARE_LABEL_WORDS) | _by_part(keys, _LABEL_WORDS)
     if any(len(alike) > 1 for alike in [*images.values(), *labels.values()]):
         return {}
     return {part: (key, next(iter(labels.get(part, [])), None)) for part, (key,) in images.items()}

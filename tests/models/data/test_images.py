@@ -108,6 +108,21 @@ def test_an_archive_names_its_arrays_in_the_usual_ways(keys, labels):
     assert_holds(read_dataset("set.npz"))
 
 
+def test_classes_are_the_labels_only_if_no_other_array_is():
+    np.savez("set.npz", x=X, y=Y, classes=list("abcd"))
+    assert_holds(read_dataset("set.npz"))
+    np.savez("set.npz", x=X, classes=Y, names=list("abcd"))
+    assert_holds(read_dataset("set.npz"))
+
+
+@pytest.mark.parametrize("paths", [["x.npy"], ["x.npy", "y.npy"], ["y.npy", "x.npy"]])
+@pytest.mark.parametrize("images", [X, FLAT])
+def test_one_hot_labels_are_known_by_their_name(paths, images):
+    np.save("x.npy", images)
+    np.save("y.npy", np.eye(4)[Y])
+    assert_holds(read_dataset(paths))
+
+
 def test_an_archive_of_one_array_pairs_like_any_other_file():
     np.savez("k-imgs.npz", X)
     np.savez("k-labels.npz", Y)
