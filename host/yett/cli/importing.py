@@ -3,14 +3,15 @@
 import math
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
+from itertools import compress
 
 import yett
 from yett.cli.engines import engine
 from yett.cli.engines.forest import exemplar_lines
 from yett.cli.engines.knn import widths
 from yett.cli.parser import Parser, add_labels, names, runs
-from yett.cli.text import Report, Result, percent
-from yett.cli.train import quantisation_lines, wrote
+from yett.cli.text import Report, Result, cell, percent
+from yett.cli.train import benign_text, quantisation_lines, wrote
 from yett.outputs import check_output
 from yett_models.forest.options import ForestOptions
 from yett_models.knn.options import KnnOptions
@@ -121,9 +122,12 @@ def run(arguments: Namespace, report: Report) -> None:
     given = {name: value for name, value in options.items() if value is not None}
     model = yett.import_model(arguments.file, **given)
     yett.save_model(model, arguments.output)
+    attacks = model.parameters.attacks
     result = {
         "output": arguments.output,
         "engine": model.engine,
+        "classes": model.classes,
+        "benign": list(compress(model.classes, ~attacks & attacks.any())),
         "structure": engine(model.engine).describe(model),
     }
     report(result | model.provenance, lines)
@@ -133,6 +137,7 @@ def lines(result: Result) -> Iterator[str]:
     original = result["original"]
     yield wrote(result)
     yield from exemplar_lines(result["structure"])
+    yield f"classes, in order: {cell(result['classes'])}; benign: {benign_text(result['benign'])}"
     if "output_threshold" in result:
         yield (
             f"an output of {result['output_threshold']:g} or more is an attack "

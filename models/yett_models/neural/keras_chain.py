@@ -10,6 +10,7 @@ from yett_models.keras_file import nodes_in, objects_in, unsupported
 
 MODELS = ("Sequential", "Functional", "Model")
 LIBRARIES = ("keras", "tf_keras", "tensorflow")
+NO_SHAPE = "its input has no fixed shape; start it with keras.Input(shape)"
 
 
 class Place(NamedTuple):
@@ -39,7 +40,7 @@ class Step(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """`sizes` are those of one input."""
+    """`sizes` are those of one input, or none if only the first step's weights tell its width."""
 
     sizes: tuple[int, ...]
     steps: list[Step]
@@ -107,8 +108,10 @@ def _input_sizes(model: dict[str, Any]) -> tuple[int, ...]:
     shape = next((each[key] for each in holders for key in keys if each.get(key)), None)
     if shape is None and first.get("class_name") in MODELS:
         return _input_sizes(first)
+    if shape == [None, None]:
+        return ()
     if shape is None or len(shape) < 2 or None in shape[1:]:
-        raise ModelError("its input has no fixed shape; start it with keras.Input(shape)")
+        raise ModelError(NO_SHAPE)
     if len(shape) > 4:
         raise ModelError(f"its input has {len(shape) - 1} axes, and an image has at most 3")
     for size in shape[1:]:
@@ -129,4 +132,15 @@ def _plain(node: Any) -> Any:
         return _plain(node["items"] if "items" in node else node["config"]["value"])
     if kind == "function" and _is_keras(node):
         return node["config"]
+    if "activation" in node and _is_plain_relu(node["activation"]):
+        node = node | {"activation": "relu"}
     return {key: _plain(value) for key, value in node.items()}
+
+
+def _is_plain_relu(activation: Any) -> bool:
+    """A layer may stand for an activation."""
+    if not (isinstance(activation, dict) and activation.get("class_name") == "ReLU"):
+        return False
+    config = activation["config"]
+    bent = config.get("max_value") is not None or config["negative_slope"] or config["threshold"]
+    return _is_keras(activation) and not bent

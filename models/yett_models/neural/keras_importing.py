@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from yett_models.codes import Floats
-from yett_models.data.labels import attack_flags
+from yett_models.data.labels import attack_flags, benign_classes
 from yett_models.data.pixels import pixel_schema
 from yett_models.data.scales import fit_feature
 from yett_models.data.sources import Paths, open_tables
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 _COMPARED_ROWS = 4096
 _GOOD_AGREEMENT = 0.98
-# Pixels that reach this are whole levels, which most nets are not trained on as they are.
+# Values that reach this are raw, such as levels of grey, and few nets are trained on those.
 _LEVELS = 128
 
 
@@ -72,8 +72,10 @@ def import_keras(
         },
         "quantisation": quantisation_cost(parameters, schema, asked),
     }
-    if divide_by is None and (original.gain == 1).all():
-        _warn_of_scale(schema, bool(data))
+    if data:
+        _warn_of_scale(asked, original, divisor, bool(schema.image))
+    elif divide_by is None and (original.gain == 1).all():
+        log.warning("with no --data, its integers suit inputs near 1, and larger ones are clamped")
     if agreement < _GOOD_AGREEMENT:
         log.warning("only %.1f%% of verdicts equal the original's", 100 * agreement)
     return Model(schema, parameters, names, label, harmless, provenance)
@@ -83,7 +85,7 @@ def _classes(
     outputs: int, given: list[str], benign: Sequence[str]
 ) -> tuple[tuple[str, ...], tuple[str, ...], Any]:
     """Their names, the harmless labels, and a flag for each attack."""
-    if outputs == 2 and not given:
+    if outputs == 2 and not given and not benign_classes(["1"], name_list(benign)):
         return ("benign", "attack"), tuple(name_list(benign)), np.array([False, True])
     if given and not len(given) == len(set(map(category_key, given))) == outputs:
         raise ModelError(f"it has {outputs} classes, and --classes must name each one once")
@@ -133,13 +135,15 @@ def _image(original: KerasNet, data: Paths) -> Shape | None:
     return table.image_shape
 
 
-def _warn_of_scale(schema: Schema, measured: bool) -> None:
-    """For a net that does not scale its own inputs."""
-    if not measured:
-        log.warning("with no --data, its integers suit inputs near 1, and larger ones are clamped")
-    elif schema.image and (schema.image.brightest or 0) >= _LEVELS:
-        log.warning(
-            "the pixels reach %g, and the net does not rescale them; if it was trained on 0 to 1, "
-            "give --divide-by 255",
-            schema.image.brightest,
-        )
+def _warn_of_scale(rows: Floats, original: KerasNet, divisor: float, pixels: bool) -> None:
+    """The agreement cannot show a wrong scale, since the original is given the same rows."""
+    reach = np.abs(rows).max()
+    scaled = np.abs(rows / divisor * original.gain).max()
+    if reach >= _LEVELS and divisor == 1 and (original.gain == 1).all():
+        advice = "if it was trained on 0 to 1, give --divide-by 255"
+        if not pixels:
+            advice = "if it was trained on scaled rows, give --divide-by, or put that scaling in "
+            advice += "the net as a Normalization layer"
+        log.warning("the data reaches %g, and the net does not rescale it; %s", reach, advice)
+    elif 0 < scaled * _LEVELS / 2 <= reach <= 1:
+        log.warning("the data reaches only %g, and is scaled down again, to %.2g", reach, scaled)

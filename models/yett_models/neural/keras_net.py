@@ -23,7 +23,7 @@ from yett_models.keras_loading import load_keras
 from yett_models.neural.floating import FloatLayer, FloatNet
 from yett_models.neural.folding import Folding
 from yett_models.neural.integer import check_sizes
-from yett_models.neural.keras_chain import LIBRARIES, MODELS, Chain, Step, read_chain
+from yett_models.neural.keras_chain import LIBRARIES, MODELS, NO_SHAPE, Chain, Step, read_chain
 from yett_models.neural.keras_layers import (
     IDLE,
     OPERATIONS,
@@ -59,7 +59,7 @@ class KerasNet:
         with _understanding("Keras describes it in an unknown way"):
             chain = _chain({"class_name": kind, "config": model.get_config()})
             weights = [_live_weights(model, step) for step in chain.steps]
-            return cls._folded(chain, weights, lambda: model)
+            return cls._folded(_sized(chain, weights), weights, lambda: model)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -69,6 +69,7 @@ class KerasNet:
         with _understanding("it is cut short or corrupt"):
             chain = _chain(contents.description)
             weights = read_weights(contents, chain.steps)
+            chain = _sized(chain, weights)
             return cls._folded(chain, weights, partial(_rebuilt, chain, weights))
 
     @classmethod
@@ -110,15 +111,25 @@ class KerasNet:
 
 def _chain(description: dict[str, Any]) -> Chain:
     sizes, steps = read_chain(description, {*OPERATIONS, *IDLE})
+    steps = [step for step in steps if step.kind not in IDLE]
+    for step in steps:
+        check_options(step)
+    return Chain(sizes, steps)
+
+
+def _sized(chain: Chain, weights: list[list[Floats]]) -> Chain:
+    """In Keras 2, a Normalization that was adapted first leaves the input's width open."""
+    sizes = chain.sizes
+    if not sizes and weights and weights[0] and chain.steps[0].kind == "Normalization":
+        sizes = weights[0][0].shape
+    if not sizes:
+        raise ModelError(NO_SHAPE)
     if prod(sizes) > MAX_RECORD_CODES:
         raise ModelError(
             f"its input of {sides(sizes)} is {prod(sizes):,} values, and a record holds "
             f"{MAX_RECORD_CODES:,}"
         )
-    steps = [step for step in steps if step.kind not in IDLE]
-    for step in steps:
-        check_options(step)
-    return Chain(sizes, steps)
+    return chain._replace(sizes=sizes)
 
 
 @contextmanager

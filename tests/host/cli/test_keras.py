@@ -87,6 +87,52 @@ def test_a_saved_net_gives_what_the_live_one_does(either, name, workspace):
         assert_same_outputs(KerasNet.open(Path(name)), model)
 
 
+def test_a_net_may_start_with_an_adapted_layer_and_use_a_layer_as_activation(either, workspace):
+    layers, scaler = either.layers, either.layers.Normalization()
+    rows = np.random.default_rng(0).normal(3, 2, (50, 5))
+    scaler.adapt(rows)
+    model = either.Sequential([scaler, layers.Dense(4, layers.ReLU()), layers.Dense(3)])
+    model(rows)
+    assert_same_outputs(KerasNet.of(model), model)
+    for name in ("net.keras", "net.h5"):
+        model.save(name)
+        assert_same_outputs(KerasNet.open(Path(name)), model)
+
+
+@pytest.mark.parametrize(
+    "reach, rescaling, divide_by, warning",
+    [
+        (255, 1, None, "does not rescale it; if it was trained on scaled rows"),
+        (1, 1, 255, "scaled down again"),
+        (1, 1 / 255, None, "scaled down again"),
+        *((255, 1, 255, ""), (255, 1 / 255, None, ""), (1, 1, None, "")),
+    ],
+)
+def test_data_on_the_wrong_scale_draws_a_warning(
+    keras, workspace, caplog, reach, rescaling, divide_by, warning
+):
+    np.save("rows.npy", np.random.default_rng(0).uniform(0, reach, (50, 4)))
+    model = chain(keras, (4,), keras.layers.Rescaling(rescaling), keras.layers.Dense(2))
+    api.import_model(model, data="rows.npy", divide_by=divide_by)
+    assert warning in caplog.text and ("the data reaches" in caplog.text) == bool(warning)
+
+
+@pytest.mark.parametrize(
+    "options, attacks, line",
+    [
+        ("", [False, True], "classes, in order: benign, attack; benign: benign"),
+        ("--benign 0", [False, True], "benign: benign"),
+        ("--benign 1", [True, False], "classes, in order: 0, 1; benign: 1"),
+        ("--classes anomaly,normal", [True, False], "benign: normal"),
+        ("--classes ok,bad", [False, False], "benign: none, so nothing is an attack"),
+    ],
+)
+def test_an_import_says_which_output_is_harmless(keras, yett, options, attacks, line):
+    chain(keras, (4,), keras.layers.Dense(1, "sigmoid")).save("net.keras")
+    assert line in yett(f"import net.keras -o m.yett {options}").out
+    assert api.load_model("m.yett").parameters.attacks.tolist() == attacks
+
+
 @pytest.mark.parametrize(
     "order, gamma, count",
     [
@@ -125,6 +171,7 @@ def test_a_layer_is_added_only_where_folding_is_not_exact(keras, order, gamma, c
         (lambda k: k.ReLU(negative_slope=0.1), "negative_slope=0.1"),
         (lambda k: k.Dense(2, activation="tanh"), "its activation is tanh"),
         (lambda k: k.Dense(2, activation=k.LeakyReLU()), "LeakyReLU"),
+        (lambda k: k.Dense(2, activation=k.ReLU(6)), "its activation is custom ReLU"),
         (lambda k: k.Dense(2, activation="sigmoid"), "its output is 6x6x2"),
         (lambda k: type("Dense", (k.Dense,), {"__module__": "mine"})(2), "custom class"),
         (lambda k: k.Dense(2000), "65,535 activations, not 72,072"),
