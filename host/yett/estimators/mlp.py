@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from yett.class_counts import groups_labels
 from yett.device import Device
-from yett.estimators.grouping import benign_then_attack, detection_score
+from yett.estimators.grouping import benign_then_attack
 from yett.estimators.neural import NeuralClassifier
 from yett_models.dataset import Dataset
 from yett_models.model import Model
@@ -58,11 +57,6 @@ class MlpClassifier(NeuralClassifier):
     def _predicted(self, dataset: Dataset) -> Sequence[str] | None:
         return benign_then_attack(dataset) if self.binary else dataset.classes
 
-    def _default_answers(self, model: Model) -> Sequence[Any]:
-        return (0, 1) if groups_labels(model) else model.classes
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of rows given their class or, if `binary`, rightly called benign or attack."""
-        if not self.binary:
-            return super().score(X, y, sample_weight)
-        return detection_score(self.verdicts(X).attack, y, self.model_, sample_weight)
+    @property
+    def _only_detects(self) -> bool:
+        return self.binary or super()._only_detects

@@ -273,6 +273,9 @@ def test_one_output_tells_attacks_in_a_table(keras, yett, ending, cut):
     found = api.detect(imported, "t.csv", device="reference").to_json()
     assert 30 < attack.sum() < 270
     assert found["accuracy"] > 0.98 and imported.provenance["original"]["agreement"] > 0.98
+    for estimator in (api.MlpClassifier.load(imported), api.CnnClassifier.load(imported)):
+        assert np.mean(estimator.predict(rows) == attack) > 0.98
+        assert estimator.score(rows, np.where(attack, "dos", "normal")) > 0.98
 
 
 def test_a_trained_net_learns_the_images_and_depends_only_on_its_seed(yett, images):
