@@ -26,7 +26,7 @@ _MOST_ROUND_VALUES = 1 << 24
 # For a net of this many weights. A larger one needs a gentler rate.
 _RATE, _RATE_WEIGHTS = 0.02, 1024
 # Against only a few distinct rows, the penalty would leave no weight standing.
-_LEAST_EVIDENCE, _MOST_COPIES = 100, 1000
+_LEAST_EVIDENCE, _MOST_COPIES = 16, 1000
 # An input that is seldom set would otherwise be scaled to a huge value when it is.
 _LEAST_DEVIATION = 0.05
 # Weights that decay further become denormal, and those slow a CPU down tenfold.
