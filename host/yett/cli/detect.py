@@ -29,7 +29,9 @@ def configure(parser: Parser) -> None:
 
 def add_inputs(parser: Parser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a .yett file")
-    parser.add_argument("data", metavar="DATA", nargs="+", help="tables or images, with or without labels")
+    parser.add_argument(
+        "data", metavar="DATA", nargs="+", help="tables or images, with or without labels"
+    )
 
 
 def add_run_options(parser: Parser) -> None:
