@@ -8,22 +8,24 @@ from migen import Array, C, Cat, If, Record, Signal
 from yett_gateware.blocks import BLOCK_BITS, Block
 from yett_gateware.image import VALUE_BITS
 from yett_gateware.memory import BankedMemory, BankedRegister, Write
-from yett_gateware.pipeline import Broadcast, Pipelined, Value
+from yett_gateware.pipeline import Broadcast, Chains, Pipelined, Value
 
 
 class Store(Pipelined):
     """Checks the load port's addresses, gathers its values into rows, and keeps them.
 
     A write can be read `latency` cycles after the port took it. The first block is one row, of
-    settings. Large units need a relay for fewer of them.
+    settings. Writes reach the units of the others by `spread`.
     """
 
-    latency = 4 + Broadcast.latency
-
     def __init__(
-        self, blocks: Sequence[Block], load: stream.Endpoint, per_relay: int = Broadcast.PER_RELAY
+        self,
+        blocks: Sequence[Block],
+        load: stream.Endpoint,
+        spread: type[Broadcast | Chains] = Broadcast,
     ) -> None:
-        self._settings, self._per_relay = blocks[0], per_relay
+        self._settings, self._spread = blocks[0], spread
+        self.latency = 4 + spread.cycles(max(block.units for block in blocks) - 1)
         taken = self.register(load.valid & load.ready, 1, "taken")
         address, data, bank = map(self.register, (load.address, load.data, load.bank))
         gathered = Signal(VALUE_BITS << max(b.part_bits for b in blocks), reset_less=True)
@@ -50,14 +52,13 @@ class Store(Pipelined):
     def _for_each_unit(self, write: Write, chosen: Value, units: int) -> list[Write]:
         if units == 1:
             return [write.through(self.register)]
-        shared = [
-            Broadcast(each, units, self._per_relay)
-            for each in (write.bank, write.offset, write.data)
-        ]
+        shared = [self._spread(each, units) for each in (write.bank, write.offset, write.data)]
         self.submodules += shared
         return [
             Write(
-                self.delay(self.wire(write.enable & (chosen == unit), 1), Broadcast.latency),
+                self.delay(
+                    self.wire(write.enable & (chosen == unit), 1), self._spread.cycles(unit)
+                ),
                 *(each.copies[unit] for each in shared),
             )
             for unit in range(units)

@@ -82,7 +82,9 @@ class ForestCore(Core):
         self.latency = _SHORTEST_WALK + decided + self.QUEUE_LATENCY
         inside = capacity.slots + _RECORDS_PAST_THEIR_SLOT
         gives = decision.valid & ~resetting
-        self.queue_verdicts(gives, bank[decided], Cat(decision.first, *words), store.latency, inside)
+        self.queue_verdicts(
+            gives, bank[decided], Cat(decision.first, *words), store.latency, inside
+        )
 
     def _long_reset(self) -> Signal:
         """It lasts until the units have had theirs, and what they sent before it has passed."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from migen import Array, C, Cat, Mux, Signal, log2_int
+from migen import C, Cat, Mux, Signal, log2_int
 
 from yett_gateware.memory import DualPortMemory
 from yett_gateware.pipeline import Pipelined, Value, parts
@@ -10,17 +10,26 @@ from yett_models.neural.integer import ACTIVATION_BITS
 
 
 class Rotator(Pipelined):
-    """`turned[n]` is `values[n + by]`, round the end. `by` comes a cycle before the values."""
+    """`turned[n]` is `values[n + by]`, round the end. `by` comes a cycle before the values.
+
+    Its wiring is dense, so it turns a few bits at a time, and by one bit of `by` in each
+    stage. Those slices share nothing, and the placer can part them.
+    """
+
+    _SLICE_BITS = 4
 
     def __init__(self, values: Sequence[Value], by: Value) -> None:
-        count, bits = len(values), len(values[0])
-        digits = parts(by, 2)
-        for stage, digit in enumerate(digits):
-            turns = [turn << 2 * stage for turn in range(1 << len(digit))]
-            early = self.delay(digit, stage)
-            offers = (Array(values[(n + turn) % count] for turn in turns) for n in range(count))
-            values = [self.register(each[self.copy(early)], bits, "turned") for each in offers]
-        self.turned, self.latency = list(values), len(digits)
+        self.latency = len(by)
+        turns = [self.delay(bit, stage) for stage, bit in enumerate(by)]
+        slices = zip(*(parts(each, self._SLICE_BITS) for each in values), strict=True)
+        turned = zip(*(self._turn(list(each), turns) for each in slices), strict=True)
+        self.turned = [self.wire(Cat(*each), name="turned") for each in turned]
+
+    def _turn(self, values: list[Value], turns: Sequence[Value]) -> list[Value]:
+        for stage, turn in enumerate(map(self.copy, turns)):
+            pairs = zip(values, values[1 << stage :] + values[: 1 << stage], strict=True)
+            values = [self.register(Mux(turn, ahead, own), len(own)) for own, ahead in pairs]
+        return values
 
 
 class Thermometer(Pipelined):

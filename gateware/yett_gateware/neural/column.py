@@ -26,7 +26,7 @@ _NARROWING = len(_SHIFT_DIGITS) + 2
 
 class Column(Pipelined):
     """Multiplies the `run` of activations at `stage` by its weights, and adds up a tile's steps.
-    `latency` cycles after the last, it has the `activation`, and whether that was `clamped`.
+    At the last one's stage `done`, it has the `activation`, and whether that was `clamped`.
 
     `products` has each of the step's partial sums by itself, at `products_stage`.
     """
@@ -61,7 +61,7 @@ class Column(Pipelined):
         first, pooling = (self._near(line, narrowed) for line in (steps.first, pool))
         self.peak = Peak(value, first | ~pooling, C(1))
         self.activation, self.clamped = self.peak.greatest, self.delay(clamped, Peak.latency)
-        self.latency = narrowed + Peak.latency - stage
+        self.done = narrowed + Peak.latency
 
     def _near(self, line: DelayLine, stage: int) -> Signal:
         """With two cycles to cross the chip to this column."""

@@ -11,7 +11,7 @@ from yett_gateware.neural.column import Column
 from yett_gateware.neural.layout import Layout
 from yett_gateware.neural.sequencer import Sequencer
 from yett_gateware.neural.walker import Walker
-from yett_gateware.pipeline import Broadcast, Value, signed
+from yett_gateware.pipeline import Chains, Value, signed
 from yett_gateware.scaler import Scalers
 from yett_gateware.store import Store
 from yett_models.neural.integer import ACTIVATION_BITS, LEAST_ACTIVATION
@@ -19,7 +19,6 @@ from yett_models.verdicts import FAULT_BITS, FAULT_SCORE, SCORE_BITS
 
 # What the queues and the handshakes between the parts add to an `argmax`.
 _HANDOVER_CYCLES = 9
-_COLUMNS_PER_RELAY = 3
 
 
 class NeuralCore(Core):
@@ -38,7 +37,7 @@ class NeuralCore(Core):
     def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:
         super().__init__(beat_bits, words=capacity.verdict_words)
         self._layout = layout = Layout(capacity)
-        self.store = store = Store(layout.blocks, self.load, _COLUMNS_PER_RELAY)
+        self.store = store = Store(layout.blocks, self.load, Chains)
         self.comb += self.refused.eq(store.refused)
         self.sequencer = sequencer = Sequencer(layout, store)
         self.steps = steps = Walker(layout, sequencer.jobs, sequencer.hurry)
@@ -53,14 +52,20 @@ class NeuralCore(Core):
 
         read = steps.latency + memory.latency
         run = self._padded(read)
-        lanes = [Broadcast(each, capacity.columns, _COLUMNS_PER_RELAY) for each in run]
-        spread = read + 1 + Broadcast.latency
+        lanes = [Chains(each, capacity.columns) for each in run]
         columns = [
-            Column(layout, store, number, steps, [lane.copies[number] for lane in lanes], spread)
-            for number in range(capacity.columns)
+            Column(
+                layout,
+                store,
+                n,
+                steps,
+                [each.copies[n] for each in lanes],
+                read + 1 + Chains.cycles(n),
+            )
+            for n in range(capacity.columns)
         ]
         self.submodules += lanes + columns
-        clamped = self._write(columns, spread + columns[0].latency)
+        clamped = self._write(columns)
 
         verdict, decided = self._decide(run[0], read + 1, clamped)
         self.latency = Scalers.latency + sequencer.latency + decided
@@ -106,18 +111,19 @@ class NeuralCore(Core):
             )
         ]
 
-    def _write(self, columns: list[Column], stage: int) -> Array:
-        """Store the columns' activations at `stage`. Gives a flag for each record of the group."""
-        steps = self.steps
+    def _write(self, columns: list[Column]) -> Array:
+        """Store the columns' activations, once the last has its own and they have all come back.
+        Gives a flag for each record of the group."""
+        steps, stage = self.steps, columns[-1].done + 1
         writes, width = steps.writes[stage], steps.width[stage]
         enables = [self.register(writes & (width > n), 1, "enable") for n in range(len(columns))]
-        values = [self.register(column.activation) for column in columns]
+        values = [self.delay(each.activation, stage + 1 - each.done) for each in columns]
         stored = stage + 1 + self.memory.outputs.write(steps.target[stage + 1], values, enables)
         # The pass that this lets go takes some cycles to reach the memory.
         ahead = steps.latency + Activations.ADDRESS_CYCLES + 1
         self.comb += steps.landed.eq(steps.finishes[stored - ahead])
 
-        flags = Cat(self.register(column.clamped) for column in columns)
+        flags = Cat(self.delay(each.clamped, stage + 1 - each.done) for each in columns)
         any_clamped = self.register(flags & Cat(enables) != 0, 1, "any_clamped")
         clamped = Array(Signal(name="clamped") for _ in range(self._layout.capacity.slots // 2))
         self.sync += If(any_clamped & steps.writes[stage + 2], clamped[steps.slot[stage + 2]].eq(1))
