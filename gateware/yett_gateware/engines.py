@@ -38,6 +38,9 @@ class Capacity(Protocol):
     def misfit(self, model: Model) -> str | None:
         """The limit that the model exceeds and what to do about it, or None if it fits."""
 
+    def cycles(self, model: Model) -> int:
+        """Roughly the most that a record takes, so that a host knows how long to wait."""
+
     def image(self, model: Model) -> Words:
         """The words that load a model that fits."""
 

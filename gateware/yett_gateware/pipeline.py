@@ -101,30 +101,11 @@ class Broadcast(Pipelined):
     latency = 2
     _UNITS_PER_RELAY = 8
 
-    def __init__(self, value: Value, units: int) -> None:
+    def __init__(self, value: Value, units: int, *, apart: bool = False) -> None:
         relays = [self.copy(value, "relay") for _ in range(0, units, self._UNITS_PER_RELAY)]
-        # Where one relay serves them all, the units lie close enough to share.
-        own = self.copy if len(relays) > 1 else cache(self.register)
+        # Where one relay serves them all, the units share a copy, unless they lie far `apart`.
+        own = self.copy if apart or len(relays) > 1 else cache(self.register)
         self.copies = [own(relays[unit // self._UNITS_PER_RELAY]) for unit in range(units)]
-
-    @classmethod
-    def cycles(cls, unit: int) -> int:
-        return cls.latency
-
-
-class Chains(Pipelined):
-    """`copies` of a value that units hand on, to the left and to the right. A bus that is too wide
-    to broadcast then crosses each part of the chip once."""
-
-    def __init__(self, value: Value, units: int) -> None:
-        self.copies: list[Signal] = []
-        for unit in range(units):
-            self.copies.append(self.copy(value if unit < 2 else self.copies[unit - 2]))
-
-    @staticmethod
-    def cycles(unit: int) -> int:
-        """By which a unit's copy follows the value."""
-        return 1 + unit // 2
 
 
 class OwnReset(ResetInserter):

@@ -8,24 +8,22 @@ from migen import Array, C, Cat, If, Record, Signal
 from yett_gateware.blocks import BLOCK_BITS, Block
 from yett_gateware.image import VALUE_BITS
 from yett_gateware.memory import BankedMemory, BankedRegister, Write
-from yett_gateware.pipeline import Broadcast, Chains, Pipelined, Value
+from yett_gateware.pipeline import Broadcast, Pipelined, Value
 
 
 class Store(Pipelined):
     """Checks the load port's addresses, gathers its values into rows, and keeps them.
 
     A write can be read `latency` cycles after the port took it. The first block is one row, of
-    settings. Writes reach the units of the others by `spread`.
+    settings. Units that lie far `apart` each get their own copy of a write's address.
     """
 
+    latency = 4 + Broadcast.latency
+
     def __init__(
-        self,
-        blocks: Sequence[Block],
-        load: stream.Endpoint,
-        spread: type[Broadcast | Chains] = Broadcast,
+        self, blocks: Sequence[Block], load: stream.Endpoint, *, apart: bool = False
     ) -> None:
-        self._settings, self._spread = blocks[0], spread
-        self.latency = 4 + spread.cycles(max(block.units for block in blocks) - 1)
+        self._settings, self._apart = blocks[0], apart
         taken = self.register(load.valid & load.ready, 1, "taken")
         address, data, bank = map(self.register, (load.address, load.data, load.bank))
         gathered = Signal(VALUE_BITS << max(b.part_bits for b in blocks), reset_less=True)
@@ -52,13 +50,12 @@ class Store(Pipelined):
     def _for_each_unit(self, write: Write, chosen: Value, units: int) -> list[Write]:
         if units == 1:
             return [write.through(self.register)]
-        shared = [self._spread(each, units) for each in (write.bank, write.offset, write.data)]
+        shared = [Broadcast(each, units, apart=self._apart) for each in (write.bank, write.offset)]
+        shared.append(Broadcast(write.data, units))
         self.submodules += shared
         return [
             Write(
-                self.delay(
-                    self.wire(write.enable & (chosen == unit), 1), self._spread.cycles(unit)
-                ),
+                self.delay(self.wire(write.enable & (chosen == unit), 1), Broadcast.latency),
                 *(each.copies[unit] for each in shared),
             )
             for unit in range(units)

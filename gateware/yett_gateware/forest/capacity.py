@@ -86,6 +86,9 @@ class ForestCapacity:
     def wide_columns(self, model: Model) -> None:
         """A forest may read any code of a record."""
 
+    def cycles(self, model: Model) -> int:
+        return max(forest.nodes for forest in _forests(model)) // self.units
+
     def misfit(self, model: Model) -> str | None:
         forests = _forests(model)
         nodes = sum(forest.nodes for forest in forests)

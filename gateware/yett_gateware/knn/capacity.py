@@ -118,6 +118,9 @@ class KnnCapacity:
     def wide_columns(self, model: Model) -> None:
         """Beats as wide as a record already keep an unrolled core busy."""
 
+    def cycles(self, model: Model) -> int:
+        return self.tiles * self.steps
+
     def misfit(self, model: Model) -> str | None:
         knn = knn_parameters(model).integer
         widths = Widths(self.coordinate_bits, self.square_bits, self.sum_bits)

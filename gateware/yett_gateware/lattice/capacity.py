@@ -106,6 +106,9 @@ class LatticeCapacity:
             )
         return columns
 
+    def cycles(self, model: Model) -> int:
+        return self.folds
+
     def misfit(self, model: Model) -> str | None:
         lattice = _integer(model)
         if self.unrolled and (port_choices(lattice) < 0).any():

@@ -103,6 +103,9 @@ class NeuralCapacity:
     def wide_columns(self, model: Model) -> None:
         """A net may read any code of a record."""
 
+    def cycles(self, model: Model) -> int:
+        return Layout(self).cycles(neural_parameters(model).integer, group=1)
+
     def misfit(self, model: Model) -> str | None:
         needs = _needs(model, self.rows, self.columns)
         return first_exceeded(

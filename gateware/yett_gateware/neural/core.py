@@ -11,7 +11,7 @@ from yett_gateware.neural.column import Column
 from yett_gateware.neural.layout import Layout
 from yett_gateware.neural.sequencer import Sequencer
 from yett_gateware.neural.walker import Walker
-from yett_gateware.pipeline import Chains, Value, signed
+from yett_gateware.pipeline import Value, signed
 from yett_gateware.scaler import Scalers
 from yett_gateware.store import Store
 from yett_models.neural.integer import ACTIVATION_BITS, LEAST_ACTIVATION
@@ -37,7 +37,7 @@ class NeuralCore(Core):
     def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:
         super().__init__(beat_bits, words=capacity.verdict_words)
         self._layout = layout = Layout(capacity)
-        self.store = store = Store(layout.blocks, self.load, Chains)
+        self.store = store = Store(layout.blocks, self.load, apart=True)
         self.comb += self.refused.eq(store.refused)
         self.sequencer = sequencer = Sequencer(layout, store)
         self.steps = steps = Walker(layout, sequencer.jobs, sequencer.hurry)
@@ -52,19 +52,12 @@ class NeuralCore(Core):
 
         read = steps.latency + memory.latency
         run = self._padded(read)
-        lanes = [Chains(each, capacity.columns) for each in run]
+        # More registers on this bus, as relays or a chain, crowd the array until it cannot route.
         columns = [
-            Column(
-                layout,
-                store,
-                n,
-                steps,
-                [each.copies[n] for each in lanes],
-                read + 1 + Chains.cycles(n),
-            )
-            for n in range(capacity.columns)
+            Column(layout, store, number, steps, list(map(self.copy, run)), read + 2)
+            for number in range(capacity.columns)
         ]
-        self.submodules += lanes + columns
+        self.submodules += columns
         clamped = self._write(columns)
 
         verdict, decided = self._decide(run[0], read + 1, clamped)
@@ -112,18 +105,17 @@ class NeuralCore(Core):
         ]
 
     def _write(self, columns: list[Column]) -> Array:
-        """Store the columns' activations, once the last has its own and they have all come back.
-        Gives a flag for each record of the group."""
-        steps, stage = self.steps, columns[-1].done + 1
+        """Store the columns' activations. Gives a flag for each record of the group."""
+        steps, stage = self.steps, columns[0].done
         writes, width = steps.writes[stage], steps.width[stage]
         enables = [self.register(writes & (width > n), 1, "enable") for n in range(len(columns))]
-        values = [self.delay(each.activation, stage + 1 - each.done) for each in columns]
+        values = [self.register(each.activation) for each in columns]
         stored = stage + 1 + self.memory.outputs.write(steps.target[stage + 1], values, enables)
         # The pass that this lets go takes some cycles to reach the memory.
         ahead = steps.latency + Activations.ADDRESS_CYCLES + 1
         self.comb += steps.landed.eq(steps.finishes[stored - ahead])
 
-        flags = Cat(self.delay(each.clamped, stage + 1 - each.done) for each in columns)
+        flags = Cat(self.register(each.clamped) for each in columns)
         any_clamped = self.register(flags & Cat(enables) != 0, 1, "any_clamped")
         clamped = Array(Signal(name="clamped") for _ in range(self._layout.capacity.slots // 2))
         self.sync += If(any_clamped & steps.writes[stage + 2], clamped[steps.slot[stage + 2]].eq(1))

@@ -1,6 +1,6 @@
 """Where a net lies in a core. The image and the gateware both derive from this."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -92,7 +92,7 @@ class Layout:
                 "activations": net.activations,
                 "layers": len(net.layers),
                 "instructions": len(net.program),
-                "deadline": self._deadline(net, schedules, group),
+                "deadline": min(self.cycles(net, group), (1 << DEADLINE_BITS) - 1),
             }
         )
         yield from dimension_segments(self.dimensions, net.scaling, capacity.scalers)
@@ -113,10 +113,9 @@ class Layout:
             }
         )
 
-    def _deadline(self, net: IntegerNet, schedules: Sequence[Schedule], group: int) -> int:
-        """Cycles that a sound run never takes, even behind the verdicts of the one before."""
-        trace = follow(net)
-        passes = group * sum(schedules[each.layer].cycles for each in trace.passes)
-        verdicts = self.capacity.slots * self.capacity.classes
-        cycles = passes + verdicts + _SLACK_CYCLES * (trace.executed + 1)
-        return min(cycles, (1 << DEADLINE_BITS) - 1)
+    def cycles(self, net: IntegerNet, group: int) -> int:
+        """More than a sound run takes, even behind the verdicts of the one before."""
+        trace, capacity = follow(net), self.capacity
+        layers = [Schedule(layer, capacity.rows, capacity.columns).cycles for layer in net.layers]
+        passes = group * sum(layers[each.layer] for each in trace.passes)
+        return passes + capacity.slots * capacity.classes + _SLACK_CYCLES * (trace.executed + 1)

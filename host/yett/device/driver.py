@@ -27,6 +27,8 @@ from yett_soc import protocol
 from yett_soc.protocol import Command
 
 _ENGINES = [kind.engine for kind in CAPACITIES]
+# The largest simulator, on a busy machine.
+_SLOWEST_HZ = 5000
 
 
 class Driver(Device):
@@ -37,6 +39,7 @@ class Driver(Device):
         self._link = link
         self._session: Session | None = None
         self._uploaded: StoredSet | None = None
+        self._record_seconds = 0.0
         check_identity(link)
         report = read_report(link)
         self._profile, self._clock_hz = report.profile, report.clock_hz
@@ -64,6 +67,8 @@ class Driver(Device):
 
     def _take_hold(self, model: Model, mirroring: Mirroring | None) -> None:
         self._profile.check(model, mirroring)
+        cycles = sum(self._profile.capacity_for(stage).cycles(stage) for stage in model.stages)
+        self._record_seconds = max(self._record_seconds, cycles / _SLOWEST_HZ)
         # After a reset or a takeover, only naming a model again makes it safe to go on.
         if self._session:
             self._report()
@@ -138,9 +143,9 @@ class Driver(Device):
                 batch, packed = packed[:count], packed[count:]
                 header = pack(protocol.DETECT, int(live.schema, 16), len(batch), forest)
                 payload = header + batch.tobytes()
-                calls.append(
-                    (session.submit(Command.DETECT, payload, 1 + len(batch) * words), words)
-                )
+                seconds = len(batch) * self._record_seconds
+                call = session.submit(Command.DETECT, payload, 1 + len(batch) * words, seconds)
+                calls.append((call, words))
                 yield from collect(wait=False)
             calls.append((None, live.verdict_words))
         yield from collect(wait=True)
@@ -171,7 +176,9 @@ class Driver(Device):
     def _replay(self, live: LoadedModel, passes: int, progress: Progress | None) -> Replay:
         if self._uploaded not in (None, self._working_dram().set):
             raise DeviceError(f"another host has replaced the set on {self.name}; upload it again")
-        return replay.replay(self._open(), passes, live, self._clock_hz, progress)
+        return replay.replay(
+            self._open(), passes, live, self._clock_hz, progress, self._record_seconds
+        )
 
     def _working_dram(self) -> Dram:
         dram = self.status().dram

@@ -37,10 +37,10 @@ class Report(NamedTuple):
 class Wait:
     """One wait for a device. It fails if the device falls silent, or gets nowhere."""
 
-    def __init__(self, link: Link, stall_seconds: float | None = None) -> None:
+    def __init__(self, link: Link, stall_seconds: float = STALL_SECONDS) -> None:
         self._link = link
         self._heard = time.monotonic()
-        self._deadline = self._heard + (stall_seconds or STALL_SECONDS)
+        self._deadline = self._heard + stall_seconds
 
     def receive(self) -> Answer | None:
         answer = self._link.receive()

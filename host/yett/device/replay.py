@@ -76,9 +76,14 @@ def upload(
 
 
 def replay(
-    session: Session, passes: int, live: LoadedModel, clock_hz: int, progress: Progress | None
+    session: Session,
+    passes: int,
+    live: LoadedModel,
+    clock_hz: int,
+    progress: Progress | None,
+    record_seconds: float,
 ) -> Replay:
-    polls = [_run_pass(session, progress) for _ in range(passes)]
+    polls = [_run_pass(session, progress, record_seconds) for _ in range(passes)]
     if len({int(poll["version"]) for poll in polls}) > 1:
         raise DeviceError("the model was swapped between two passes; replay again")
     words = _fetch(session, int(polls[0]["counters"]["records"]) * live.verdict_words)
@@ -93,7 +98,7 @@ def replay(
     )
 
 
-def _run_pass(session: Session, progress: Progress | None) -> np.void:
+def _run_pass(session: Session, progress: Progress | None, record_seconds: float) -> np.void:
     """The last `protocol.POLL` of one pass. It may take any time, as long as it advances."""
     session.call(Command.REPLAY)
     judged, advanced = 0, time.monotonic()
@@ -106,7 +111,7 @@ def _run_pass(session: Session, progress: Progress | None) -> np.void:
                 progress(step)
         if not poll["running"]:
             return poll
-        if time.monotonic() > advanced + _STALL_SECONDS:
+        if time.monotonic() > advanced + _STALL_SECONDS + record_seconds:
             raise DeviceError(f"the replay on {session.name} has stalled; reset the device")
         time.sleep(_POLL_SECONDS)
 

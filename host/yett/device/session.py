@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from yett.device.links import Answer, Link
-from yett.device.mailbox import Report, Wait, parse_page, read_report, request_page
+from yett.device.mailbox import STALL_SECONDS, Report, Wait, parse_page, read_report, request_page
 from yett.device.messages import Message, pack
 from yett_models.errors import DeviceError
 from yett_models.verdicts import Fault
@@ -46,6 +46,7 @@ _REFUSALS = {
 class Call:
     request: Message
     reply_words: int
+    seconds: float
     reply: Message | None = None
     sends: int = 0
     asked: bool = False
@@ -79,12 +80,14 @@ class Session:
         """The payload that the link carries best at present."""
         return min(self._message_words, self._slot_words) - protocol.TRAILER_WORDS
 
-    def submit(self, command: Command, payload: bytes = b"", reply_words: int = 0) -> Call:
-        """Send a command, waiting only for a free slot."""
+    def submit(
+        self, command: Command, payload: bytes = b"", reply_words: int = 0, seconds: float = 0
+    ) -> Call:
+        """Send a command, waiting only for a free slot. `seconds` is what its work may take."""
         while len(self._window) >= self._slots:
             self._finish_oldest()
         self.check()
-        call = Call(Message(self._id, self._sequence, command, payload), reply_words)
+        call = Call(Message(self._id, self._sequence, command, payload), reply_words, seconds)
         self._sequence = (self._sequence + 1) % (1 << 32)
         self._window.append(call)
         self._send(call)
@@ -151,7 +154,8 @@ class Session:
 
     def _finish_oldest(self, seconds: float | None = None) -> None:
         self.check()
-        oldest, wait = self._window[0], Wait(self._link, seconds)
+        oldest = self._window[0]
+        wait = Wait(self._link, seconds or STALL_SECONDS + oldest.seconds)
         try:
             while oldest.reply is None:
                 self._ask(oldest)

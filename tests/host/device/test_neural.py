@@ -73,6 +73,13 @@ def test_a_bad_program_is_reported_by_its_code_and_the_device_goes_on(device, hy
     assert counters["records_in"] == counters["verdicts_out"]
 
 
+def test_the_host_waits_for_as_long_as_a_slow_net_needs(device, monkeypatch):
+    device.load(model := random_net(0, [("conv", 32), ("conv", 32), 2], (12, 12, 1), features=2))
+    monkeypatch.setattr("yett.device.session.STALL_SECONDS", 0.01)
+    assert_judges_as(device, model, 10)
+    monkeypatch.undo()
+
+
 def test_a_net_over_capacity_leaves_the_old_model_running(device):
     device.load(model := random_net(0))
     with pytest.raises(ModelError, match="33 outputs and this device holds 32"):
