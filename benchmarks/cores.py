@@ -33,12 +33,21 @@ def measure_core(
     return route_core(bench, simulate_core(bench, image, records, expected), mhz=mhz)
 
 
-def route_core(bench: CoreBench, cycles: dict[str, float], *, mhz: float) -> dict[str, float]:
+def route_core(
+    bench: CoreBench, cycles: dict[str, float], *, mhz: float, seed: int = 1
+) -> dict[str, float]:
     """What `simulate_core` counted, at the clock that the core reaches."""
     if wrong := cycles["core_mismatches"]:
         raise RuntimeError(f"{wrong} verdicts differ from the reference's")
     routed = route_module(
-        bench.verilog, "core", "aclk", bench.ports, ECP5_5G_85F, mhz=mhz, options=FOR_LARGE_DESIGNS
+        bench.verilog,
+        "core",
+        "aclk",
+        bench.ports,
+        ECP5_5G_85F,
+        mhz=mhz,
+        seed=seed,
+        options=FOR_LARGE_DESIGNS,
     )
     hertz = routed.clock.achieved_mhz * 1e6
     return {

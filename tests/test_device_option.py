@@ -32,7 +32,7 @@ def run_pytest(*options):
 @pytest.mark.parametrize("link", ["udp", "serial"])
 @pytest.mark.parametrize(
     ("addresses", "outcome"),
-    [("small", "11 passed, 32 skipped"), ("knn", "12 passed, 31 skipped")],
+    [("small", "11 passed, 42 skipped"), ("knn", "12 passed, 41 skipped")],
     indirect=["addresses"],
     ids=["lattice", "knn"],
 )
@@ -50,7 +50,7 @@ def test_the_device_tests_pass_on_a_running_board(addresses, link, outcome):
 def test_the_replay_tests_pass_on_a_running_board_with_dram(addresses):
     for link in ("udp", "serial"):
         run = run_pytest("--device", addresses[link], "-k", "test_any_replay")
-        assert run.stdout.splitlines()[-1].startswith("3 passed, 6 skipped"), run.stdout
+        assert run.stdout.splitlines()[-1].startswith("3 passed, 9 skipped"), run.stdout
 
 
 def test_a_board_that_keeps_a_model_is_refused_unless_told_to_replace_it(addresses):
