@@ -32,7 +32,7 @@ def run_pytest(*options):
 @pytest.mark.parametrize("link", ["udp", "serial"])
 @pytest.mark.parametrize(
     ("addresses", "outcome"),
-    [("small", "11 passed, 42 skipped"), ("knn", "12 passed, 41 skipped")],
+    [("small", "11 passed, 43 skipped"), ("knn", "12 passed, 42 skipped")],
     indirect=["addresses"],
     ids=["lattice", "knn"],
 )
