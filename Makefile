@@ -57,7 +57,7 @@ $(BIN)/pip: | tools
 	@touch $@
 
 .venv/has-extras: pyproject.toml | tools $(BIN)/pip
-	$(BIN)/python -m pip install --disable-pip-version-check --quiet --editable ".[train,cluster,fpga,dev]"
+	$(BIN)/python -m pip install --disable-pip-version-check --quiet --editable ".[train,attack,cluster,fpga,dev]"
 	@touch .venv/has-base $@
 
 .venv/has-peers: .venv/has-extras

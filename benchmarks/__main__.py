@@ -13,6 +13,7 @@ SUBJECTS = (
     *("knn", "knn_accuracy", "knn_hardware"),
     *("continual", "continual_learning", "continual_hardware"),
     *("neural", "neural_kdd", "neural_fashion", "neural_hybrid", "neural_hardware", "engines"),
+    *("ptolemy", "ptolemy_accuracy", "ptolemy_hardware"),
 )
 
 

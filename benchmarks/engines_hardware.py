@@ -15,7 +15,7 @@ from yett_soc.protocol import BEAT_BYTES
 CORES: dict[str, Capacity] = {kind.engine: kind() for kind in CAPACITIES} | {
     capacity.engine: capacity for capacity in BOARDS["ecpix5"].profile.engines
 }
-_AIM_MHZ = 190
+AIM_MHZ = 190
 _RECORDS = 1000
 # With the first seed, nextpnr puts this harness's clock on a pin that it then cannot route.
 _SEEDS = {"neural": 2}
@@ -33,4 +33,4 @@ def core_figures(model: Model, records: Codes) -> dict[str, float]:
     some = records[np.random.default_rng(0).permutation(len(records))[:_RECORDS]]
     image = CORES[model.engine].image(model)
     cycles = simulate_core(bench(model.engine), image, some, model.judge(some))
-    return route_core(bench(model.engine), cycles, mhz=_AIM_MHZ, seed=_SEEDS.get(model.engine, 1))
+    return route_core(bench(model.engine), cycles, mhz=AIM_MHZ, seed=_SEEDS.get(model.engine, 1))

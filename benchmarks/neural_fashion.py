@@ -45,7 +45,7 @@ def figures(data: Path) -> dict[str, float]:
         "fashion_validation_accuracy": model.provenance["validation"]["class_accuracy"],
         "fashion_weights": structure["weights"],
         "fashion_multiplications": structure["multiplications"],
-        "fashion_reading_seconds": seconds(partial(read_dataset, _images("train"))),
+        "fashion_reading_seconds": seconds(training_set),
     } | _rates(model, original, test.take(np.arange(_TIMED_IMAGES)))
 
 
@@ -54,7 +54,7 @@ def trained() -> Model:
     """As `yett train cnn` makes it. Only a change to the fitting fits its floats anew."""
 
     def quantise(folder: Path) -> None:
-        dataset = read_dataset(_images("train"))
+        dataset = training_set()
         model = cnn_model(KerasNet.open(_fitted() / "net.keras"), dataset, _OPTIONS)
         save_model(with_data(model, dataset), folder / "model.yett")
 
@@ -62,6 +62,10 @@ def trained() -> Model:
     folders = (sources, sources / "data", sources / "scaling", sources / "neural")
     code = [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
     return load_model(cached("fashion", [_fitted().name, *code], quantise) / "model.yett")
+
+
+def training_set() -> Dataset:
+    return read_dataset(_images("train"))
 
 
 def test_set() -> Dataset:
@@ -77,7 +81,7 @@ def _images(part: str) -> Path:
 @cache
 def _fitted() -> Path:
     def fit(folder: Path) -> None:
-        fit_cnn(read_dataset(_images("train")), _OPTIONS, lambda _: None).save(folder / "net.keras")
+        fit_cnn(training_set(), _OPTIONS, lambda _: None).save(folder / "net.keras")
 
     fitting: list[Any] = [cnn_network, fit_cnn, CnnOptions.blocks, held_back]
     code = map(inspect.getsource, fitting)

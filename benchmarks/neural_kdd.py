@@ -87,6 +87,7 @@ def _peer(model: Model, inputs: np.ndarray) -> MLPClassifier:
     peer = MLPClassifier([layer.channels for layer in layers[:-1]])
     peer.partial_fit(inputs[:2], [False, True], classes=[False, True])
     for layer, weights, bias in zip(layers, peer.coefs_, peer.intercepts_, strict=True):
-        # Of the last layer's two outputs, the first is always zero.
-        weights[:], bias[:] = layer.weights[:, -len(bias) :], layer.bias[-len(bias) :]
+        # The peer's one logit is the difference of the last layer's two.
+        two = len(bias) < layer.channels
+        weights[:], bias[:] = (np.diff(n) if two else n for n in (layer.weights, layer.bias))
     return peer

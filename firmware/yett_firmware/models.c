@@ -32,12 +32,19 @@ const struct bank *models_live(void)
     return live;
 }
 
+/* The words of a verdict that come from the model's last engine. */
+static uint32_t own_words(const struct model *model)
+{
+    return model->verdict_words - (model->joined ? model->front_words : 0);
+}
+
 void models_select(const struct bank *bank)
 {
     ENGINES_SELECTED = bank->engine_index;
     ENGINES_BANK = bank->number;
-    ENGINES_LAST_VERDICT_WORD = bank->model.verdict_words - 1;
+    ENGINES_LAST_VERDICT_WORD = own_words(&bank->model) - 1;
     ENGINES_LAST_FRONT_WORD = bank->model.front_words ? bank->model.front_words - 1 : 0;
+    ENGINES_JOINED = bank->model.joined != 0;
     ENGINES_FOREST = 0;
     ENGINES_FAULT = 0;
 }
@@ -86,7 +93,7 @@ enum result command_begin(struct request *request)
     if (front_words > engines[front].verdict_words ||
         !within(begin.model.features, engines[front].features) ||
         (novelty != index && !within(begin.model.features, engines[novelty].features)) ||
-        !within(begin.model.verdict_words, engines[index].verdict_words) ||
+        !within(own_words(&begin.model), engines[index].verdict_words) ||
         !within(begin.model.forests, engines[index].forests))
         return RESULT_TOO_LARGE;
     if (begin.mirroring.active && !MIRROR_WORDS)

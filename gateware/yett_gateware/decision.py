@@ -6,6 +6,9 @@ from yett_gateware.core import first_word
 from yett_gateware.pipeline import DelayLine, Pipelined, Value, signed
 from yett_models.verdicts import SCORE_BITS
 
+# Whether there is a score, its class, and its value.
+Arrival = tuple[Value, Value, Value]
+
 
 class Peak(Pipelined):
     """`greatest` of the values that `count`, from the one that `opens` on, and the first among
@@ -32,13 +35,13 @@ class Decision(Pipelined):
     """`yett_models.deciding.decide`, for signed scores.
 
     It takes a class in each cycle up to the `final` one, and at least a cycle passes before the
-    next record's. `latency` cycles after, it has a verdict's `first` word, and all the `scores`.
+    next record's. `latency` cycles after, it has the `lead`, and a verdict's `first` word.
     """
 
     latency = Peak.latency + 1
 
     def __init__(
-        self, classes: int, valid: Value, final: Value, index: Value, total: Value, row: list[Value]
+        self, valid: Value, final: Value, index: Value, total: Value, row: list[Value]
     ) -> None:
         known, attack = row
         shape, counts = signed(len(total)), self.wire(valid & known, 1, "counts")
@@ -58,14 +61,29 @@ class Decision(Pipelined):
         self.comb += seconds.eq(self.register(counts) & (self.register(~rivalled, 1) | higher))
         self.sync += If(seconds | best.beats, second.eq(Mux(best.beats, best.greatest, best.value)))
         rival = self.wire(Mux(self.register(rivalled), second, 0), shape, "rival")
-        lead = self.register(best.greatest - rival, signed(SCORE_BITS), "lead")
+        self.lead = self.register(best.greatest - rival, signed(SCORE_BITS), "lead")
 
-        self.scores = [Signal(shape, name="score") for _ in range(classes)]
-        self.arrives = arrives = DelayLine(valid, reset=True)
-        index, total = self.delay(index, 2), self.register(best.value)
-        for number, each in enumerate(self.scores):
-            self.sync += If(ends[self.latency], each.eq(0)).Elif(
-                arrives[2] & (index == number), each.eq(total)
-            )
+        self.arrives = DelayLine(valid, reset=True)
+        self._seconds = seconds
+        self._arrival = self.arrives[2], self.delay(index, 2), self.register(best.value)
         self.valid = ends[self.latency]
-        self.first = first_word(lead, winner[:-1], winner[-1])
+        self.first = first_word(self.lead, winner[:-1], winner[-1])
+
+    def scores(self, count: int, clear: Value, other: Arrival | None = None) -> list[Signal]:
+        """Each class's, from `valid` until `clear`. An `other` may fill the places after them."""
+        valid, index, total = self._arrival
+        shape = signed(len(total))
+        if other:
+            index = self.wire(Mux(valid, index, other[1]), name="index")
+            valid, total = valid | other[0], self.wire(Mux(valid, total, other[2]), shape)
+        scores = [Signal(shape, name="score") for _ in range(count)]
+        for number, each in enumerate(scores):
+            self.sync += If(clear, each.eq(0)).Elif(valid & (index == number), each.eq(total))
+        return scores
+
+    def ranked(self, tag: Value) -> tuple[Signal, Signal]:
+        """Of a value that comes with each class: the winner's and the next one's, from `valid`
+        until the next record."""
+        tag, beats = self.register(tag), self.best.beats
+        first = self.kept(tag, beats)
+        return first, self.kept(Mux(beats, first, tag), self._seconds | beats)

@@ -5,7 +5,8 @@ value therefore goes through `wire` or `register`, which give it a shape of its 
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import Any
 
 from litex.gen import LiteXModule
@@ -71,6 +72,18 @@ class Pipelined(LiteXModule):
         signal.attr.add(("keep", "true"))
         return signal
 
+    def exceeds(self, a: Value, b: Value) -> Value:
+        """`a > b` for signed values, in half the LUTs that Yosys spends on a comparison."""
+        return self.wire(b - a, signed(max(len(a), len(b)) + 1), "difference")[-1]
+
+    def gathered(self, values: Sequence[Value]) -> tuple[Value, int]:
+        """The OR of values that lie far apart, and the cycles that it takes."""
+        cycles = 0
+        while len(values) > 1 or not cycles:
+            groups = [values[n : n + 4] for n in range(0, len(values), 4)]
+            values, cycles = [self.register(reduce(or_, each)) for each in groups], cycles + 1
+        return values[0], cycles
+
     def delay(self, value: Value, cycles: int) -> Value:
         for _ in range(cycles):
             value = self.register(value, name="delayed")
@@ -83,10 +96,10 @@ class DelayLine(LiteXModule):
 
     def __init__(self, value: Value, *, reset: bool = False, stage: int = 0) -> None:
         self._taps = [value]
-        self._reset, self._stage = reset, stage
+        self._reset, self.stage = reset, stage
 
     def __getitem__(self, stage: int) -> Value:
-        stage -= self._stage
+        stage -= self.stage
         assert stage >= 0, "the value is not known that early"
         while len(self._taps) <= stage:
             tap = Signal(value_bits_sign(self._taps[0]), reset_less=not self._reset)

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from yett.adversarial import attack, guard
     from yett.detection import detect
     from yett.device import connect
     from yett.estimators import (
@@ -45,11 +46,13 @@ __all__ = [
     "ModelError",
     "ToolError",
     "YettError",
+    "attack",
     "build_testbed",
     "combine_forests",
     "connect",
     "describe_data",
     "detect",
+    "guard",
     "import_lattice",
     "import_model",
     "learn",
@@ -64,6 +67,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "yett.adversarial": ["attack", "guard"],
     "yett.detection": ["detect"],
     "yett.device": ["connect"],
     "yett.estimators": [

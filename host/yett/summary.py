@@ -15,7 +15,7 @@ from yett_models.data.columns import as_words, from_arrow
 from yett_models.data.labels import MAX_CLASSES, benign_classes
 from yett_models.data.spelling import category_key, quote
 from yett_models.errors import DataError
-from yett_models.model import Model
+from yett_models.model import Guarded, Model
 from yett_models.verdicts import Verdicts
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,8 @@ class Summary:
     So are the attack figures of a model that knows no attacks, whose `accuracy` is its
     `class_accuracy`, and the class figures of one that only groups labels into benign and attack.
     `verdicts` counts rows by the class that they were given. It and the class figures leave out the
-    `other_model_rows`, which the device judged after a swap.
+    `other_model_rows`, which the device judged after a swap. So does `adversarial`, which counts
+    the rows that a model's detector flags.
     """
 
     rows: int
@@ -72,6 +73,7 @@ class Summary:
     classes: dict[str, ClassCount] = field(default_factory=dict)
     unlabelled_rows: int = 0
     other_model_rows: int = 0
+    adversarial: int | None = None
 
     def to_json(self) -> dict[str, Any]:
         result = asdict(self)
@@ -88,6 +90,7 @@ class Tally:
         self._model = model
         self._all = Count()
         self._verdicts = np.zeros(len(model.classes), np.int64)
+        self._adversarial = 0
         self._spellings: dict[str, str] = {}
         self._labels: dict[str, Count] = {}
         self._called: defaultdict[str, Counter[int]] = defaultdict(Counter)
@@ -102,6 +105,8 @@ class Tally:
         called = verdicts.class_index[own]
         self._all += Count(len(attack), int(attack.sum()))
         self._verdicts += np.bincount(called, minlength=classes)
+        if isinstance(guard := self._model.parameters, Guarded) and own.any():
+            self._adversarial += int(guard.adversarial(verdicts.take(own)).sum())
         if labels is None:
             return
         column = as_words(from_arrow(labels))
@@ -149,6 +154,7 @@ class Tally:
             classes=classes,
             unlabelled_rows=self.rows - sum(count.rows for count in self._labels.values()),
             other_model_rows=self.rows - int(self._verdicts.sum()),
+            adversarial=self._adversarial if isinstance(model.parameters, Guarded) else None,
         )
 
     def _with_attacks(self, plain: Summary, named_benign: Sequence[str]) -> Summary:

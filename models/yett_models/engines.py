@@ -14,6 +14,7 @@ ENGINES = {
     "forest": "yett_models.forest.parameters:ForestParameters",
     "neural": "yett_models.neural.parameters:NeuralParameters",
     "hybrid": "yett_models.hybrid.parameters:HybridParameters",
+    "ptolemy": "yett_models.ptolemy.parameters:PtolemyParameters",
 }
 
 

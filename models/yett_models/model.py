@@ -73,6 +73,13 @@ class Staged(Protocol):
     def stages(self, model: "Model") -> tuple["Model", ...]: ...
 
 
+@runtime_checkable
+class Guarded(Protocol):
+    """Parameters whose verdicts tell whether a record was crafted to fool them."""
+
+    def adversarial(self, verdicts: Verdicts) -> NDArray[np.bool_]: ...
+
+
 class OneChoice:
     """For the parameters of an engine whose bank holds one thing."""
 

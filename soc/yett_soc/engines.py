@@ -51,7 +51,8 @@ class Engines(LiteXModule):
     a verdict or from DRAM. `record_in` and `verdict_out` pulse for the counters.
 
     While `last_front_word` is not zero, records go through the engine that has a relay first, and
-    its outputs are the selected one's records. `fault` keeps a program's error until a write.
+    its outputs are the selected one's records. While `joined`, its verdict leads that engine's.
+    `fault` keeps a program's error until a write.
     """
 
     def __init__(self, capacities: Sequence[Capacity], words: stream.Endpoint) -> None:
@@ -68,6 +69,7 @@ class Engines(LiteXModule):
         most_words = max(capacity.verdict_words for capacity in capacities)
         self.last_verdict_word = CSRStorage(bits_for(most_words - 1), name="last_verdict_word")
         self.last_front_word = CSRStorage(bits_for(most_words - 1), name="last_front_word")
+        self.joined = CSRStorage(name="joined")
         self.fault = CSR(FAULT_BITS, name="fault")
         self.image_restart = CSR(name="image_restart")
         self.image_sound = CSRStatus(name="image_sound")
@@ -136,7 +138,8 @@ class Engines(LiteXModule):
         self, cores: Sequence[Core], records: stream.Endpoint, verdicts: stream.Endpoint
     ) -> None:
         fed, chained, image = stream.Endpoint(BEAT), Signal(), self.loader.source
-        self.comb += If(~chained, records.connect(fed))
+        judged = stream.Endpoint(WORD)
+        self.comb += If(~chained, records.connect(fed), judged.connect(verdicts))
         for index, core in enumerate(cores):
             is_front, last_word = bool(self.relayed_from[index]), self.last_verdict_word.storage
             if is_front:
@@ -154,15 +157,17 @@ class Engines(LiteXModule):
                 If(
                     selected & ~(chained & is_front),
                     fed.connect(core.sink, keep=_HANDSHAKE),
-                    given.source.connect(verdicts),
+                    given.source.connect(judged),
                 ),
             ]
             if is_front:
-                self.relay = relay = Relay(core.FIRST_OUTPUT_WORD)
+                self.relay = relay = Relay(core.FIRST_OUTPUT_WORD, self.joined.storage)
                 self.sync += chained.eq(self.last_front_word.storage != 0)
                 self.comb += If(
                     chained,
                     records.connect(core.sink, keep=_HANDSHAKE),
                     given.source.connect(relay.sink),
                     relay.source.connect(fed),
+                    judged.connect(relay.judged),
+                    relay.verdicts.connect(verdicts),
                 )

@@ -81,6 +81,7 @@ _WIDEST_KNN = replace(_KNN, coordinate_bits=16, square_bits=32, sum_bits=32, shi
 # Any forest of 16,384 nodes fits one unit whole.
 _FOREST = ForestCapacity(16 * 18432, forests=MAX_FORESTS, features=MAX_RECORD_CODES, units=16)
 _WIDEST_FOREST = replace(_FOREST, classes=MAX_VERDICT_CLASSES, units=4)
+_CLASSIFIER = ForestCapacity(16 * 1024, classes=2, forests=1, features=64, units=16, slots=2)
 _NEURAL = NeuralCapacity(
     weights=1 << 19,
     neurons=8192,
@@ -90,18 +91,20 @@ _NEURAL = NeuralCapacity(
     instructions=MAX_INSTRUCTIONS,
     classes=MAX_VERDICT_CLASSES,
 )
+_PATHS = replace(_NEURAL, path_words=16384, partial_sums=1 << 22)
 _SMALL_LATTICE = LatticeCapacity(lattices=32, rank=4)
 _ROOMY = (
     LatticeCapacity(lattices=MAX_LATTICES, rank=MAX_RANK, parallelism=2),
     replace(_WIDEST_KNN, units=4, span=16),
     _WIDEST_FOREST,
-    replace(_NEURAL, rows=8, columns=4, scalers=1, slots=8),
+    replace(_PATHS, rows=8, columns=4, scalers=1, slots=8),
 )
 PROFILES = {
     "small": Profile((_SMALL_LATTICE,)),
     "knn": Profile((_KNN,)),
     "forest": Profile((replace(_KNN, units=2, span=32), _FOREST), mirror_words=MIRROR_WORDS),
     "neural": Profile((_SMALL_LATTICE, replace(_NEURAL, classes=32))),
+    "ptolemy": Profile((_CLASSIFIER, replace(_PATHS, classes=64))),
     "sim": Profile(_ROOMY, mirror_words=MIRROR_WORDS),
     "unrolled": Profile((LatticeCapacity(lattices=32, rank=4, parallelism=32, hypercube=False),)),
     # Four lattices a cycle keep up with the DRAM.
@@ -118,7 +121,8 @@ def find_profile(name: str) -> Profile:
 
 def quickest_profile(model: Model | None, *, dram: bool = False, mirrors: bool = False) -> str:
     """The simulator to use for a model. Idle logic costs time, so it is the smallest that fits."""
-    *lean, roomy = ("ecpix5", "sim-dram") if dram else ("small", "knn", "forest", "neural", "sim")
+    plain = "small", "knn", "forest", "neural", "ptolemy", "sim"
+    *lean, roomy = ("ecpix5", "sim-dram") if dram else plain
     lean = [name for name in lean if PROFILES[name].mirror_words or not mirrors]
     if model is None:
         return roomy

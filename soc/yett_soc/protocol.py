@@ -113,6 +113,7 @@ TRAILER = np.dtype(
 TRAILER_WORDS = TRAILER.itemsize // 4
 
 # Unless `front_words` is 0, verdicts of that length from `front_engine` are `engine`'s records.
+# If they are `joined`, each also leads the model's verdict, and counts in its `verdict_words`.
 MODEL = np.dtype(
     [
         ("fingerprint", U64),
@@ -123,6 +124,7 @@ MODEL = np.dtype(
         ("forests", U32),
         ("front_engine", U32),
         ("front_words", U32),
+        ("joined", U32),
     ]
 )
 # A rule that is off has no chance.

@@ -40,22 +40,38 @@ class VerdictWords(LiteXModule):
 
 
 class Relay(LiteXModule):
-    """Makes a record of each verdict on `sink`: its outputs, from `first_word` on, as codes."""
+    """Makes a record of each verdict on `sink`: its outputs, from `first_word` on, as codes.
 
-    def __init__(self, first_word: int) -> None:
+    What the next core says of it comes back on `judged`, and leaves on `verdicts`. If they are
+    `joined`, the first verdict's words go before it, and one record is on its way at a time.
+    """
+
+    def __init__(self, first_word: int, joined: Value) -> None:
         self.sink = sink = stream.Endpoint(WORD)
+        self.judged, self.verdicts = judged, verdicts = stream.Endpoint(WORD), stream.Endpoint(WORD)
         self.pairs = pairs = stream.Converter(WORD_BITS, 8 * BEAT_BYTES)
         self.cut = cut(BEAT)
         self.source = self.cut.source
-        skipped = Signal(max=first_word + 1)
+        skipped, waiting = Signal(max=first_word + 1), Signal()
+        free = ~joined | ~waiting & verdicts.ready
         self.comb += [
-            If(skipped == first_word, sink.connect(pairs.sink, omit={"data"})).Else(
-                sink.ready.eq(1)
-            ),
+            sink.ready.eq(pairs.sink.ready & free),
+            pairs.sink.valid.eq(sink.valid & free & (skipped == first_word)),
+            pairs.sink.last.eq(sink.last),
             pairs.sink.data.eq(sink.data ^ (ZERO << CODE_BITS | ZERO)),
             pairs.source.connect(self.cut.sink),
+            If(
+                joined & ~waiting,
+                verdicts.valid.eq(sink.valid & pairs.sink.ready),
+                verdicts.data.eq(sink.data),
+            ).Else(judged.connect(verdicts)),
         ]
-        self.sync += If(
-            sink.valid & sink.ready,
-            If(sink.last, skipped.eq(0)).Elif(skipped != first_word, skipped.eq(skipped + 1)),
-        )
+        self.sync += [
+            If(judged.valid & judged.ready & judged.last, waiting.eq(0)),
+            If(
+                sink.valid & sink.ready,
+                If(sink.last, skipped.eq(0), waiting.eq(joined)).Elif(
+                    skipped != first_word, skipped.eq(skipped + 1)
+                ),
+            ),
+        ]

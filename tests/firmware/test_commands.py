@@ -30,7 +30,7 @@ RECORDS = random_records(3, 20)
 def begin(
     image, engine=0, features=41, verdict_words=1, forests=1, rules=None, novelty=0, front=(0, 0)
 ):
-    model = (NEW.fingerprint, engine, features, NEW.schema.hash, verdict_words, forests, *front)
+    model = (NEW.fingerprint, engine, features, NEW.schema.hash, verdict_words, forests, *front, 0)
     return pack(protocol.BEGIN, model, describe(rules, novelty), (len(image), zlib.crc32(image)))
 
 

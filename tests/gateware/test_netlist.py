@@ -6,6 +6,7 @@ from tests.support.core_bench import CoreBench, Judge, Load
 from tests.support.judging import assert_judged_in_turn
 from tests.support.random_models import random_forest, random_knn, random_lattice, random_records
 from tests.support.random_nets import random_net
+from tests.support.random_paths import randomly_traced
 from yett_gateware.forest.capacity import ForestCapacity
 from yett_gateware.knn.capacity import KnnCapacity
 from yett_gateware.lattice.capacity import LatticeCapacity
@@ -81,6 +82,16 @@ def test_the_synthesised_neural_core_equals_the_reference(block_registers):
     assert bench.cells["MULT18X18D"] == 4 * 2 + 1
     models = (random_net(turn, [("conv", 3), "pool", 5, 4], (3, 3, 2), 16) for turn in range(3))
     assert_swaps_exactly(bench, capacity, models, 10)
+
+
+@pytest.mark.parametrize("block_registers", [False, True], ids=["as inferred", "block registers"])
+def test_the_synthesised_path_extraction_equals_the_reference(block_registers):
+    sizes = {"weights": 8192, "activations": 8192, "classes": 20, "features": 16, "scalers": 1}
+    capacity = NeuralCapacity(4, 2, **sizes, path_words=256, partial_sums=4096, sorter=2)
+    bench = CoreBench(capacity.build(), True, block_registers)
+    net = random_net(0, [("conv", 3), "pool", 5, 4], (3, 3, 2), 16)
+    models = (randomly_traced(net, turn, forward=turn == 1) for turn in range(4))
+    assert_swaps_exactly(bench, capacity, models, 3)
 
 
 def assert_swaps_exactly(bench, capacity, models, count=60):

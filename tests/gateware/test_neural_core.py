@@ -198,7 +198,7 @@ def test_latency_is_as_stated(capacity):
         latency(changed(passing_on([1]), program=assemble("argmax r0"))) == bench(capacity).latency
     )
     one, two = (latency(random_net(0, [1] * count, (1, 1, 1), 1)) for count in (1, 2))
-    assert 25 < two - one < 35
+    assert two - one == 23 + 3 * np.log2(capacity.rows)
 
 
 @pytest.mark.parametrize("capacity", [CORES[0], CORES[2]])

@@ -19,6 +19,8 @@ MESSAGES = (
     "replaying ",
     "learning ",
     "training ",
+    "attacking ",
+    "profiling ",
     "simulating ",
     "sweeping ",
     "read ",

@@ -22,11 +22,11 @@ struct Verdict {
 }  // namespace
 
 // A beat waits until `after_writes` image words have gone in, and an image word for `after_beats`
-// beats. Returns the number of refused writes, or -1 if the core stopped making progress.
+// beats. Returns the number of refused writes, or -1 after `patience` cycles without progress.
 extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
                    uint32_t beat_words, uint32_t *beat_cycles, const Word *words,
                    uint32_t word_count, Verdict *verdicts, uint32_t verdict_count, double sink_stall,
-                   double source_stall, uint32_t seed, uint32_t false_start) {
+                   double source_stall, uint32_t seed, uint32_t false_start, uint32_t patience) {
     VerilatedContext context;
     context.randReset(2);
     context.randSeed(seed + 1);
@@ -75,7 +75,7 @@ extern "C" int run(const Beat *beats, const uint32_t *data, uint32_t beat_count,
     // It runs on after the last verdict, so that one too many would show.
     for (uint32_t cycle = 0;; cycle++, waited++) {
         bool done = beat == beat_count && word == word_count && verdict == verdict_count;
-        if (waited > (done ? 300u : 200000u)) return done ? refused : -1;
+        if (waited > (done ? 300u : patience)) return done ? refused : -1;
         if (!core.s_axis_tvalid && beat < beat_count && beats[beat].after_writes <= word &&
             !stalls(sink_stall)) {
             offer_beat(beat);

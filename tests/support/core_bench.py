@@ -44,7 +44,8 @@ class Outcome(NamedTuple):
 
 
 class CoreBench:
-    def __init__(self, core, synthesise=False, block_registers=False):
+    def __init__(self, core, synthesise=False, block_registers=False, quick=False):
+        """A `quick` one takes longer to compile, and runs several times as fast."""
         self.latency = core.latency
         self._lanes, self._words = core.lanes, core.words
         self._beat_codes = len(core.sink.data) // 16
@@ -61,16 +62,18 @@ class CoreBench:
                 work = Path(name)
                 (work / "core.v").write_text(source)
                 shutil.copy(DRIVER, work)
-                tuning = ["-MAKEFLAGS", "OPT_FAST=-O0 OPT_GLOBAL=-O0"]
+                tuning = ["-MAKEFLAGS", f"OPT_FAST=-O{int(quick)} OPT_GLOBAL=-O0"]
                 run_tool(
                     ["verilator", *flags.split(), *tuning, "core.v", DRIVER.name], "verilator", work
                 )
                 shutil.copy(work / "obj_dir" / "Vcore", folder / "core.so")
 
-        folder = cached("cores", [source, DRIVER.read_bytes()], build)
+        folder = cached("cores", [source, DRIVER.read_bytes(), str(quick)], build)
         self._run = ctypes.CDLL(str(folder / "core.so")).run
 
-    def run(self, *steps, sink_stall=0.0, source_stall=0.0, seed=0, false_start=0):
+    def run(
+        self, *steps, sink_stall=0.0, source_stall=0.0, seed=0, false_start=0, patience=400_000
+    ):
         beats, data, words = [np.empty((0, 3))], [np.empty(0)], [np.empty((0, 3))]
         beats_in, words_in = np.zeros(2, int), np.zeros(2, int)
         for step in steps:
@@ -98,6 +101,7 @@ class CoreBench:
             *(beats.ctypes, data.ctypes, len(beats), beat_words, beat_cycles.ctypes),
             *(words.ctypes, len(words), verdicts.ctypes, len(verdicts)),
             *(ctypes.c_double(sink_stall), ctypes.c_double(source_stall), seed, false_start),
+            patience,
         )
         assert refused >= 0, "the core hung, or gave more verdicts than it got records"
         given = unpack_verdicts(verdicts[:, 2:].reshape(-1, self._words))

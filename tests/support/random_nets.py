@@ -34,7 +34,7 @@ from yett_models.verdicts import Fault
 FAULTY_PROGRAMS = [
     pytest.param(fault, assemble(text) if text else np.array([0x300000]), id=name)
     for name, fault, text in [
-        ("a reserved opcode", Fault.NO_SUCH_INSTRUCTION, ""),
+        ("an opcode for paths", Fault.NO_SUCH_INSTRUCTION, ""),
         ("a third layer", Fault.NO_SUCH_LAYER, "mov r1, 2\nmov r2, 11\ninf r0, r1, r2"),
         ("reading past the inputs", Fault.BAD_ADDRESS, "mov r1, 1\nmov r2, 11\ninf r1, r0, r2"),
         ("writing the inputs", Fault.BAD_ADDRESS, "mov r2, 10\ninf r0, r0, r2"),

@@ -21,6 +21,8 @@ from yett_models.verdicts import pack_verdicts
 
 TEST_RECORDS = 200
 _PROBES_PER_RECORD = 20
+# Cycles that the testbench waits for any verdict, and the most records that may come before it.
+_PATIENCE, _ABREAST = 10_000, 32
 
 
 def export(
@@ -70,6 +72,9 @@ def export(
         "verdict_bits": len(core.core.source.data),
         "beats": advice,
         "latency": core.core.latency,
+        "patience": min(
+            _PATIENCE + core.core.latency + _ABREAST * capacity.cycles(model), 2**31 - 2
+        ),
         "latency_case": core.core.LATENCY_CASE,
         "capacities": _table(("Capacity", "Value"), asdict(capacity).items()),
         "options": " ".join(_option(*each) for each in (sizes | stream).items()),

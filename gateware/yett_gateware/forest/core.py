@@ -67,15 +67,15 @@ class ForestCore(Core):
         self.tree = tree = AdderTree([*totals, self.wire(row.base, signed(SUM_BITS), "base")])
         summed = gathered + tree.latency
         decision = Decision(
-            capacity.classes,
             valid[summed],
             self.delay(collector.final, summed),
             index[summed],
             self.wire(tree.total, signed(SUM_BITS), "sum"),
             [self.delay(flag, tree.latency) for flag in (row.known, row.attack)],
         )
+        scores = decision.scores(capacity.classes, decision.valid)
         self.decision = OwnReset()(decision)
-        words = [self.wire(each, signed(WORD_BITS), "word") for each in decision.scores]
+        words = [self.wire(each, signed(WORD_BITS), "word") for each in scores]
 
         self.comb += [part.reset.eq(resetting) for part in (collector, valid, decision)]
         decided = summed + decision.latency

@@ -11,8 +11,9 @@ from yett_models.codes import MAX_RECORD_CODES
 from yett_models.errors import YettError
 from yett_models.model import Model
 from yett_models.neural import integer as formats
-from yett_models.neural.instructions import MAX_INSTRUCTIONS
+from yett_models.neural.instructions import MAX_INSTRUCTIONS, REGISTER_BITS
 from yett_models.neural.parameters import neural_parameters
+from yett_models.neural.paths.memory import BLOCK_SUMS, SORTED_LISTS, PathMemory
 from yett_models.verdicts import MAX_VERDICT_CLASSES
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 _MAX_ROWS = 64
 _MAX_WEIGHTS = 1 << 22
+_MAX_PATH_WORDS = 1 << 18
+_MAX_SORTER = 64
 # For each capacity that a model can exceed: what it counts, and what to train with instead.
 _LIMITS = {
     "weights": ("weights, with those that fill out its steps and tiles,", "smaller layers"),
@@ -30,6 +33,11 @@ _LIMITS = {
     "instructions": ("instructions", "fewer layers"),
     "classes": ("outputs", "fewer classes"),
     "features": ("features", "fewer columns"),
+}
+_PATH_LIMITS = {
+    "classes": ("outputs and features of a path", "a detector on fewer --layers"),
+    "path_words": ("words of class paths", "a detector on fewer --layers"),
+    "partial_sums": ("partial sums to keep", "recomputed partial sums, or an absolute rule"),
 }
 
 
@@ -45,10 +53,15 @@ class NeuralCapacity:
     inputs: int = field(default=1024, metadata={"help": "most inputs of the first layer"})
     layers: int = field(default=16, metadata={"help": "most layers, pools included"})
     instructions: int = field(default=256, metadata={"help": "the longest program"})
-    classes: int = field(default=32, metadata={"help": "most outputs of the last layer"})
+    classes: int = field(default=32, metadata={"help": "most outputs, and features of a path"})
     features: int = field(default=1024, metadata={"help": "most codes in a record"})
     scalers: int = field(default=4, metadata={"help": "inputs that are scaled in each cycle"})
     slots: int = field(default=16, metadata={"help": "records in the core; half run together"})
+    path_words: int = field(
+        default=0, metadata={"help": "most words of class paths; 0 leaves out path extraction"}
+    )
+    partial_sums: int = field(default=2048, metadata={"help": "most products kept for sorting"})
+    sorter: int = field(default=8, metadata={"help": "products that one pass of the sorter finds"})
 
     engine: ClassVar[str] = "neural"
     forests: ClassVar[int] = 1
@@ -68,6 +81,9 @@ class NeuralCapacity:
             ("features", 1, MAX_RECORD_CODES),
             ("scalers", 1, self.rows),
             ("slots", 4, 32),
+            ("path_words", 0, _MAX_PATH_WORDS),
+            ("partial_sums", SORTED_LISTS * BLOCK_SUMS, BLOCK_SUMS << REGISTER_BITS),
+            ("sorter", 1, _MAX_SORTER),
         )
         check_powers_of_two(self, "rows", "scalers", "slots")
 
@@ -108,8 +124,14 @@ class NeuralCapacity:
 
     def misfit(self, model: Model) -> str | None:
         needs = _needs(model, self.rows, self.columns)
+        if "path_words" in needs and not self.path_words:
+            return (
+                "the model has a detector, and this device extracts no paths; build one with "
+                f"--path-words {needs['path_words']} or more"
+            )
+        limits = _LIMITS | _PATH_LIMITS if "path_words" in needs else _LIMITS
         return first_exceeded(
-            *((what, needs[n], getattr(self, n), remedy) for n, (what, remedy) in _LIMITS.items())
+            *((what, needs[n], getattr(self, n), remedy) for n, (what, remedy) in limits.items())
         )
 
     def image(self, model: Model) -> Words:
@@ -120,13 +142,19 @@ class NeuralCapacity:
 def _needs(model: Model, rows: int, columns: int) -> dict[str, int]:
     net = neural_parameters(model).integer
     schedules = [Schedule(layer, rows, columns) for layer in net.layers]
-    return {
+    needs = {
         "weights": rows * columns * sum(each.places for each in schedules),
         "neurons": columns * sum(each.tiles for each in schedules),
         "activations": max(net.activations, *(-(-each.padded_inputs // 2) for each in schedules)),
         "inputs": net.inputs,
         "layers": len(net.layers),
         "instructions": len(net.program),
-        "classes": net.outputs,
+        "classes": net.reported,
         "features": len(model.schema),
     }
+    if net.tracing:
+        memory = PathMemory(net)
+        needs["activations"] = max(needs["activations"], memory.marks[-1])
+        needs["path_words"] = net.outputs * net.tracing.words
+        needs["partial_sums"] = BLOCK_SUMS * max(memory.all_blocks, SORTED_LISTS)
+    return needs

@@ -14,6 +14,7 @@ from yett_models.neural.integer import (
     BIAS_BITS,
     LEAST_ACTIVATION,
     MOST_ACTIVATION,
+    PRODUCT_BITS,
     SHIFT_BITS,
     SUM_BITS,
     WEIGHT_BITS,
@@ -28,7 +29,8 @@ class Column(Pipelined):
     """Multiplies the `run` of activations at `stage` by its weights, and adds up a tile's steps.
     At the last one's stage `done`, it has the `activation`, and whether that was `clamped`.
 
-    `products` has each of the step's partial sums by itself, at `products_stage`.
+    `products` has each of the step's partial sums by itself, at `products_stage`, and `tree` their
+    total at `summed`.
     """
 
     def __init__(
@@ -46,7 +48,7 @@ class Column(Pipelined):
         self.products = [self._multiply(*pair) for pair in zip(run, weights, strict=True)]
         self.products_stage = stage + 3
         self.tree = tree = AdderTree(self.products)
-        summed = self.products_stage + tree.latency
+        self.summed = summed = self.products_stage + tree.latency
 
         address = self._near(bank, summed - 3), self._near(steps.tile, summed - 3)
         neuron = store.row(layout.neurons, number, *address)
@@ -63,6 +65,11 @@ class Column(Pipelined):
         self.activation, self.clamped = self.peak.greatest, self.delay(clamped, Peak.latency)
         self.done = narrowed + Peak.latency
 
+    def above(self, phi: Value) -> Value:
+        """The enhanced MAC: for each product, a cycle later, whether it exceeds a steady `phi`."""
+        phi = self.wire(self.copy(phi), signed(len(phi) + 1), "phi")
+        return Cat(self.register(self.exceeds(each, phi), 1, "above") for each in self.products)
+
     def _near(self, line: DelayLine, stage: int) -> Signal:
         """With two cycles to cross the chip to this column."""
         return self.register(self.copy(line[stage - 2]))
@@ -71,7 +78,7 @@ class Column(Pipelined):
         """The registers next to a multiplier go inside it, so its product has another."""
         activation = self.register(activation, _ACTIVATION, "activation")
         weight = self.register(weight, signed(WEIGHT_BITS), "weight")
-        shape = signed(ACTIVATION_BITS + WEIGHT_BITS - 1)  # a weight is never the least
+        shape = signed(PRODUCT_BITS)
         return self.register(self.register(activation * weight, shape), name="product")
 
     def _narrow(self, total: Value, shift: Value, relu: Value) -> tuple[Signal, Signal]:

@@ -1,5 +1,6 @@
 """The neural core."""
 
+from litex.soc.interconnect import stream
 from migen import Array, C, Cat, If, Mux, Signal, log2_int
 
 from yett_gateware.core import Core, first_word
@@ -9,9 +10,11 @@ from yett_gateware.neural.activations import Activations, Thermometer
 from yett_gateware.neural.capacity import NeuralCapacity
 from yett_gateware.neural.column import Column
 from yett_gateware.neural.layout import Layout
-from yett_gateware.neural.sequencer import Sequencer
+from yett_gateware.neural.paths.extractor import Extractor
+from yett_gateware.neural.paths.partials import Partials
+from yett_gateware.neural.sequencer import Sequencer, job_layout
 from yett_gateware.neural.walker import Walker
-from yett_gateware.pipeline import Value, signed
+from yett_gateware.pipeline import DelayLine, Value, signed
 from yett_gateware.scaler import Scalers
 from yett_gateware.store import Store
 from yett_models.neural.integer import ACTIVATION_BITS, LEAST_ACTIVATION
@@ -29,9 +32,11 @@ class NeuralCore(Core):
 
     A layer takes `Schedule.cycles` for each record. The records that are waiting run together, a
     layer at a time, so that one's steps fill the pipeline while another's outputs are on their way.
+
+    With `path_words`, an `Extractor` stands between the sequencer and the walker.
     """
 
-    LATENCY_CASE = "in an idle core with one input and no layer; each layer adds about 30"
+    LATENCY_CASE = "in an idle core with one input and no layer; a layer adds 23 + 3 log2(rows)"
     FIRST_OUTPUT_WORD = 2
 
     def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:
@@ -40,7 +45,8 @@ class NeuralCore(Core):
         self.store = store = Store(layout.blocks, self.load, apart=True)
         self.comb += self.refused.eq(store.refused)
         self.sequencer = sequencer = Sequencer(layout, store)
-        self.steps = steps = Walker(layout, sequencer.jobs, sequencer.hurry)
+        jobs = stream.Endpoint(job_layout(layout)) if layout.paths else sequencer.jobs
+        self.steps = steps = Walker(layout, jobs, sequencer.hurry)
         self.memory = memory = Activations(
             capacity.rows,
             capacity.slots << layout.input_bits,
@@ -51,7 +57,7 @@ class NeuralCore(Core):
         self._scale()
 
         read = steps.latency + memory.latency
-        run = self._padded(read)
+        run, inside = self._padded(read)
         # More registers on this bus, as relays or a chain, crowd the array until it cannot route.
         columns = [
             Column(layout, store, number, steps, list(map(self.copy, run)), read + 2)
@@ -60,13 +66,17 @@ class NeuralCore(Core):
         self.submodules += columns
         clamped = self._write(columns)
 
-        verdict, decided = self._decide(run[0], read + 1, clamped)
+        self.paths = None
+        if layout.paths:
+            self.partials = partials = Partials(layout, steps, columns, inside)
+            self.paths = Extractor(layout, store, sequencer, steps, jobs, partials)
+        gives, verdict, decided = self._decide(run[0], read + 1, clamped)
         self.latency = Scalers.latency + sequencer.latency + decided
-        self.latency += _HANDOVER_CYCLES + self.QUEUE_LATENCY
+        self.latency += _HANDOVER_CYCLES + self.QUEUE_LATENCY + Extractor.latency * bool(self.paths)
         # The shell then admits no more records than the inputs' memory has slots.
-        inside = capacity.slots - self._LAG
+        admitted = capacity.slots - self._LAG
         bank = steps.of_job("bank")[decided]
-        self.queue_verdicts(self.decision.valid, bank, verdict, store.latency, inside, seldom=True)
+        self.queue_verdicts(gives, bank, verdict, store.latency, admitted, seldom=True)
 
     def _scale(self) -> None:
         """Each record's inputs go to the next slot."""
@@ -86,8 +96,9 @@ class NeuralCore(Core):
             self.sequencer.sink.bank.eq(turn.bank[stage]),
         )
 
-    def _padded(self, stage: int) -> list[Signal]:
-        """The run at `stage`, a cycle later. What lies outside the input takes no part."""
+    def _padded(self, stage: int) -> tuple[list[Signal], DelayLine]:
+        """The run at `stage`, a cycle later. What lies outside the input takes no part, and nor do
+        the other lanes of a serial step. Also whether that step's own lane is inside."""
         steps, shape = self.steps, signed(self._layout.offset_bits + 1)
         early = stage - Thermometer.latency - 1
         x, length = steps.x[early], self.wire(steps.of_job("row_length")[early], shape)
@@ -97,12 +108,19 @@ class NeuralCore(Core):
         self.submodules += before, within
         activation = signed(ACTIVATION_BITS)
         nothing = self.wire(Mux(steps.of_job("pool")[stage], LEAST_ACTIVATION, 0), ACTIVATION_BITS)
-        return [
-            self.register(Mux(inside & ~outside, value, nothing), activation, "padded")
-            for value, outside, inside in zip(
-                self.memory.run, before.below, within.below, strict=True
-            )
+        used = [
+            inside & ~outside for outside, inside in zip(before.below, within.below, strict=True)
         ]
+        own = C(0)
+        if self._layout.paths:
+            lane, serial = steps.lane[stage - 1], steps.of_job("serial")[stage - 1]
+            own = Array(used)[steps.lane[stage]]
+            used = [each & self.register(~serial | (lane == n), 1) for n, each in enumerate(used)]
+        run = [
+            self.register(Mux(each, value, nothing), activation, "padded")
+            for value, each in zip(self.memory.run, used, strict=True)
+        ]
+        return run, DelayLine(self.register(own, 1, "inside"), stage=stage + 1)
 
     def _write(self, columns: list[Column]) -> Array:
         """Store the columns' activations. Gives a flag for each record of the group."""
@@ -121,25 +139,31 @@ class NeuralCore(Core):
         self.sync += If(any_clamped & steps.writes[stage + 2], clamped[steps.slot[stage + 2]].eq(1))
         return clamped
 
-    def _decide(self, output: Value, stage: int, clamped: Array) -> tuple[Value, int]:
-        """From an output in each cycle at `stage`, the verdict, and its stage."""
+    def _decide(self, output: Value, stage: int, clamped: Array) -> tuple[Value, Value, int]:
+        """From an output in each cycle at `stage`: when there is a verdict, that, and its stage."""
         steps, layout = self.steps, self._layout
         fault = steps.of_job("fault")
         faulty = self.register(fault[stage - 1] != 0, 1, "faulty")
         output = self.register(Mux(faulty, 0, output), signed(ACTIVATION_BITS), "output")
         stage += 1
         bank, index = steps.of_job("bank")[stage - 2], steps.x[stage - 2][: layout.class_bits]
-        attack = self.store.row(layout.classes, 0, bank, index).attack
-        valid, final = steps.decides[stage], steps.final[stage]
+        row, index = self.store.row(layout.classes, 0, bank, index), self.delay(index, 2)
         self.decision = decision = Decision(
-            layout.capacity.classes, valid, final, self.delay(index, 2), output, [C(1), attack]
+            steps.decides[stage], steps.final[stage], index, output, [C(1), row.attack]
         )
         decided = stage + decision.latency
+        gives, first, features = decision.valid, decision.first, None
+        if paths := self.paths:
+            ranks = self.wire(decision.valid & ~steps.of_job("ends")[decided], 1, "ranks")
+            paths.take_ranks(ranks, decision, index, row.path)
+            gives = self.wire(decision.valid & ~ranks | paths.gives, 1, "gives")
+            first, features = Mux(paths.gives, self.kept(first, ranks), first), paths.feature
+        scores = decision.scores(layout.capacity.classes, gives, features)
         flag = clamped[steps.slot[decided]]
-        self.sync += If(decision.valid, flag.eq(0))
+        self.sync += If(gives, flag.eq(0))
 
         self.fault = self.wire(Mux(decision.valid, fault[decided], 0), FAULT_BITS, "fault")
-        faulty = self.delay(faulty, 1 + decision.latency)
+        faulty = self.wire(self.delay(faulty, 1 + decision.latency) & decision.valid, 1, "faulty")
         refusal = first_word(self.wire(C(FAULT_SCORE), SCORE_BITS), fault[decided], C(0))
-        words = Mux(faulty, refusal, decision.first), flag & ~faulty
-        return Cat(*(self.wire(word, WORD_BITS) for word in words), *decision.scores), decided
+        words = Mux(faulty, refusal, first), flag & ~faulty
+        return gives, Cat(*(self.wire(word, WORD_BITS) for word in words), *scores), decided

@@ -9,6 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from yett_gateware.blocks import Block, bits_to_count, upright
 from yett_gateware.dimensions import dimension_fields, dimension_segments
 from yett_gateware.image import Segment
+from yett_gateware.neural.paths.layout import (
+    PathLayout,
+    most_path_cycles,
+    path_layers,
+    path_settings,
+)
 from yett_gateware.neural.schedule import LOOPS, OFFSETS, Schedule
 from yett_models.neural.instructions import INSTRUCTION_BITS
 from yett_models.neural.integer import (
@@ -65,6 +71,14 @@ class Layout:
             "relu": 1,
             "pool": 1,
         }
+        self.paths = paths = PathLayout(capacity) if capacity.path_words else None
+        classes = {"attack": 1}
+        if paths:
+            settings, layer, classes = (
+                settings | paths.settings,
+                layer | paths.layer,
+                classes | paths.classes,
+            )
         dimension = dimension_fields(capacity.features, ACTIVATION_BITS)
         step = {f"row_{row}": WEIGHT_BITS for row in range(rows)}
         self.blocks = (
@@ -74,17 +88,21 @@ class Layout:
             Block(3, 1, capacity.layers, layer),
             Block(4, columns, capacity.places, step),
             Block(5, columns, tiles, {"bias": BIAS_BITS, "shift": SHIFT_BITS}),
-            Block(6, 1, capacity.classes, {"attack": 1}),
+            Block(6, 1, capacity.classes, classes),
+            *([paths.class_paths] if paths else []),
         )
         self.settings, self.dimensions, self.program, self.layers = self.blocks[:4]
-        self.weights, self.neurons, self.classes = self.blocks[4:]
+        self.weights, self.neurons, self.classes = self.blocks[4:7]
 
     def segments(self, net: IntegerNet, attacks: NDArray[np.bool_]) -> Iterator[Segment]:
         capacity = self.capacity
         schedules = [Schedule(layer, capacity.rows, capacity.columns) for layer in net.layers]
         group = min(capacity.slots // 2, capacity.activations // net.activations)
+        # Each record's path takes its own course through the program.
+        group = 1 if net.tracing else group
         yield from self.settings.segments(
-            {
+            path_settings(net)
+            | {
                 "last_fold": (net.inputs - 1) // capacity.scalers,
                 "last_class": net.outputs - 1,
                 "last_slot": group - 1,
@@ -97,12 +115,16 @@ class Layout:
         )
         yield from dimension_segments(self.dimensions, net.scaling, capacity.scalers)
         yield from self.program.segments({"word": upright(net.program)})
-        yield from self.classes.segments({"attack": upright(attacks)})
+        first_words = np.arange(net.outputs) * (net.tracing.words if net.tracing else 0)
+        yield from self.classes.segments({"attack": upright(attacks), "path": upright(first_words)})
+        if self.paths and net.tracing:
+            yield from self.paths.segments(net.tracing)
 
         described = [schedule.description() for schedule in schedules]
         layers: dict[str, ArrayLike] = {n: [each[n] for each in described] for n in described[0]}
         layers["first_place"] = np.cumsum([0, *(each.places for each in schedules[:-1])])
         layers["first_tile"] = np.cumsum([0, *(each.tiles for each in schedules[:-1])])
+        layers |= path_layers(net, schedules)
         yield from self.layers.segments({name: upright(each) for name, each in layers.items()})
         rows = np.moveaxis(np.concatenate([each.weights() for each in schedules]), 2, 0)
         yield from self.weights.segments(dict(zip(self.weights.fields, rows, strict=True)))
@@ -115,7 +137,13 @@ class Layout:
 
     def cycles(self, net: IntegerNet, group: int) -> int:
         """More than a sound run takes, even behind the verdicts of the one before."""
-        trace, capacity = follow(net), self.capacity
-        layers = [Schedule(layer, capacity.rows, capacity.columns).cycles for layer in net.layers]
-        passes = group * sum(layers[each.layer] for each in trace.passes)
-        return passes + capacity.slots * capacity.classes + _SLACK_CYCLES * (trace.executed + 1)
+        capacity = self.capacity
+        schedules = [Schedule(layer, capacity.rows, capacity.columns) for layer in net.layers]
+        if net.tracing:
+            passes = sum(each.cycles for each in schedules) + most_path_cycles(net, capacity)
+            executed = len(net.program)
+        else:
+            trace = follow(net)
+            passes = group * sum(schedules[each.layer].cycles for each in trace.passes)
+            executed = trace.executed
+        return passes + capacity.slots * capacity.classes + _SLACK_CYCLES * (executed + 1)

@@ -70,6 +70,8 @@ def lines(result: Result) -> Iterator[str]:
     judged = f"{rows:,} record{'s' * (rows != 1)} judged on {result['device']}"
     found = "" if attacks is None else f": {attacks:,} attacks, {rows - attacks:,} benign"
     yield f"{judged} in {result['seconds']:.1f} s{found}"
+    if result["adversarial"] is not None:
+        yield f"{result['adversarial']:,} of them look crafted to fool the net"
     if result["output"]:
         yield f"verdicts are in {result['output']}"
     unlabelled = result["unlabelled_rows"]

@@ -19,6 +19,7 @@ from yett_soc.tools import (
 )
 
 _TRAINING = ("tensorflow", "tensorflow-lattice", "tf-keras")
+_ATTACKS = "adversarial-robustness-toolbox"
 _GET_EXTRA = "make setup, or pip install '.[{}]' in Yett's source folder"
 
 
@@ -40,6 +41,7 @@ def run(arguments: Namespace, report: Report) -> None:
     training = {name: installed_version(name) for name in _TRAINING}
     building = {name: installed_version(name) for name in BITSTREAM_PACKAGES}
     cluster = installed_version("distributed")
+    attacks = installed_version(_ATTACKS)
     loader = LOADER.found()
     result: Result = {
         "yett": yett.__version__,
@@ -48,6 +50,7 @@ def run(arguments: Namespace, report: Report) -> None:
         "training": training,
         "building": building,
         "cluster": cluster,
+        "attacks": attacks,
         "loader": loader,
         "can_simulate": not absent,
         "can_train": all(training.values()),
@@ -66,6 +69,7 @@ def lines(result: Result) -> Iterator[str]:
     rows += [(name, found, "trains lattices") for name, found in result["training"].items()]
     rows += [(name, found, "builds bitstreams") for name, found in result["building"].items()]
     rows.append(("distributed", result["cluster"], "sweeps on a Dask cluster"))
+    rows.append((_ATTACKS, result["attacks"], "attacks and guards nets"))
     rows.append((LOADER.name, result["loader"], LOADER.purpose))
     yield f"yett {result['yett']} on Python {result['python']}"
     yield ""
@@ -81,6 +85,8 @@ def lines(result: Result) -> Iterator[str]:
         yield f"lattice training: not ready; it comes with {_GET_EXTRA.format('train')}"
     if not result["cluster"]:
         yield f"Dask: not ready; it is optional, and comes with {_GET_EXTRA.format('cluster')}"
+    if not result["attacks"]:
+        yield f"attacks: not ready; they are optional, and come with {_GET_EXTRA.format('attack')}"
     if result["can_build"]:
         yield "bitstreams: ready"
     else:

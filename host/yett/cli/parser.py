@@ -23,6 +23,8 @@ COMMANDS = {
     "import": ("importing", "convert a TensorFlow Lattice or scikit-learn model"),
     "combine": ("combine", "put several forest models into one bank"),
     "references": ("references", "list a kNN model's references, or add and replace some"),
+    "guard": ("guard", "give a neural net a detector of inputs that are crafted to fool it"),
+    "attack": ("attack", "measure how often crafted inputs fool a neural net, and are caught"),
     "inspect": ("inspect", "show a model's structure, and plot it"),
     "detect": ("detect", "give a verdict on every row of tables"),
     "learn": ("learn", "keep a forest learning from the few records that a device mirrors"),

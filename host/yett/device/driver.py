@@ -90,6 +90,7 @@ class Driver(Device):
             model.parameters.choices,
             engines[0],
             stages[0].verdict_words * (len(stages) > 1),
+            model.verdict_words > stages[-1].verdict_words,
         )
         rules, promise = (
             mirror.describe(mirroring, engines[-1]),
@@ -233,7 +234,8 @@ class Driver(Device):
 
 def _kept_model(report: Report) -> LoadedModel | None:
     version = int(report.status["kept_version"])
-    fingerprint, engine, features, schema, *sizes, front, front_words = report.status["kept"].item()
+    kept = report.status["kept"].item()
+    fingerprint, engine, features, schema, *sizes, front, front_words, _ = kept
     if not version:
         return None
     engines = [_ENGINES[front]] * bool(front_words) + [_ENGINES[engine]]

@@ -87,4 +87,4 @@ def unit_schema(net: NeuralParameters) -> Schema:
 
 def unit_records(net: NeuralParameters, records: Codes) -> Codes:
     """What the lattices read, for these records of the hybrid's own schema."""
-    return net.outputs(net.judge(records)).view(np.uint16) ^ np.uint16(ZERO)
+    return net.relayed(net.judge(records))

@@ -51,6 +51,7 @@ class FloatNet:
 
 
 def with_two_logits(layer: FloatLayer) -> FloatLayer:
-    """For a last layer whose one output says "the second class" when it is above zero."""
-    weights = np.pad(layer.weights, [(0, 0), (1, 0)])
-    return FloatLayer(layer.window, weights, np.pad(layer.bias, (1, 0)), layer.relu)
+    """For a last layer whose one output says "the second class" when it is above zero. Each class
+    gets half, so that the first has products too, from which a path can start."""
+    halves = np.array([-1 / 2, 1 / 2])
+    return FloatLayer(layer.window, layer.weights * halves, layer.bias * halves, layer.relu)

@@ -1,7 +1,7 @@
 """The instruction set, in one table. The assembler, the simulator and the gateware derive from it.
 
-It is Ptolemy's: a word has an opcode in its top four bits, and then its operands. Opcodes 1 to 8
-are that set's path extraction, which this engine lacks.
+It is Ptolemy's: a word has an opcode in its top four bits, and then its operands. A layer's number
+stands for the addresses of its weights and its marks.
 """
 
 import re
@@ -31,25 +31,65 @@ class Field(NamedTuple):
 
 
 OPCODE = Field(INSTRUCTION_BITS - OPCODE_BITS, OPCODE_BITS)
-A, B, C = (Field(low, 4, "r") for low in (16, 12, 8))
+A, B, C, D = (Field(low, 4, "r") for low in (16, 12, 8, 4))
 NUMBER = Field(0, REGISTER_BITS)
 PLACE = Field(0, 12)
 
 
 class Opcode(IntEnum):
     INF = 0
+    INFSP = 1
+    CSPS = 2
+    SORT = 3
+    ACUM = 4
+    GENMASKS = 5
+    FINDNEURON = 6
+    FINDRF = 7
+    CLS = 8
     MOV = 9
     DEC = 10
     JNE = 11
     ARGMAX = 12
+    RANK = 13
+
+
+class Operands(NamedTuple):
+    """`layer` is the field that names one, and `result` that of the register which is written.
+    Only a net whose paths are extracted has those that are not `plain`."""
+
+    fields: tuple[Field, ...]
+    layer: Field | None = None
+    result: Field | None = None
+    plain: bool = False
 
 
 OPERANDS = {
-    Opcode.INF: (A, B, C),  # run layer B on the activations at A, and write its outputs at C
-    Opcode.MOV: (A, NUMBER),
-    Opcode.DEC: (A,),
-    Opcode.JNE: (A, B, PLACE),  # go on at PLACE if the registers differ
-    Opcode.ARGMAX: (A,),  # give the verdict of the outputs at A, and stop
+    # Run layer B on the activations at A, and write its outputs at C.
+    Opcode.INF: Operands((A, B, C), layer=B, plain=True),
+    # The same, and store its partial sums at D, or threshold them.
+    Opcode.INFSP: Operands((A, B, C, D), layer=B),
+    # Recompute those of neuron A of layer B, and store them at C, or threshold them.
+    Opcode.CSPS: Operands((A, B, C), layer=B),
+    # Sort the B partial sums at A into list C.
+    Opcode.SORT: Operands((A, B, C)),
+    # Mark the inputs of layer B whose partial sums in list A add up to the share C of them all.
+    Opcode.ACUM: Operands((A, B, C), layer=B),
+    # Put the marks of layer A's inputs into the path, from word B on.
+    Opcode.GENMASKS: Operands((A, B), layer=A),
+    # Set C to the next important neuron of layer A after B, or to 0.
+    Opcode.FINDNEURON: Operands((A, B, C), layer=A, result=C),
+    # Move B from where that layer's partial sums are stored to those of its neuron A.
+    Opcode.FINDRF: Operands((A, B), result=B),
+    # Compare the class paths at A with the path at B, put that in the verdict at C, and stop.
+    Opcode.CLS: Operands((A, B, C)),
+    Opcode.MOV: Operands((A, NUMBER), result=A, plain=True),
+    Opcode.DEC: Operands((A,), result=A, plain=True),
+    # Go on at PLACE if the registers differ.
+    Opcode.JNE: Operands((A, B, PLACE), plain=True),
+    # Give the verdict of the outputs at A, and stop.
+    Opcode.ARGMAX: Operands((A,), plain=True),
+    # Find the two greatest of the outputs at A, and mark the first.
+    Opcode.RANK: Operands((A,)),
 }
 
 
@@ -80,7 +120,7 @@ def disassemble(program: Iterable[int]) -> list[str]:
             lines.append(f"; {word:06x} is no instruction")
             continue
         opcode = Opcode(OPCODE.of(word))
-        operands = (f"{field.prefix}{field.of(word)}" for field in OPERANDS[opcode])
+        operands = (f"{field.prefix}{field.of(word)}" for field in OPERANDS[opcode].fields)
         lines.append(f"{opcode.name.lower()} {', '.join(operands)}")
     return lines
 
@@ -90,10 +130,11 @@ def _encode(name: str, operands: list[str], labels: dict[str, int]) -> int:
         known = ", ".join(Opcode.__members__).lower()
         raise ModelError(f"there is no instruction {name!r}; there are {known}")
     opcode = Opcode[name.upper()]
-    if len(operands) != len(OPERANDS[opcode]):
-        raise ModelError(f"{name} takes {len(OPERANDS[opcode])} operands, not {len(operands)}")
+    fields = OPERANDS[opcode].fields
+    if len(operands) != len(fields):
+        raise ModelError(f"{name} takes {len(fields)} operands, not {len(operands)}")
     word = opcode << OPCODE.low
-    for field, operand in zip(OPERANDS[opcode], operands, strict=True):
+    for field, operand in zip(fields, operands, strict=True):
         spelt = str(labels.get(operand, operand)) if field == PLACE else operand
         digits, most = re.fullmatch(field.prefix + "([0-9]{1,9})", spelt), (1 << field.bits) - 1
         if not digits or int(digits[1]) > most:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from yett_models.checks import require_integers
 from yett_models.errors import ModelError
 from yett_models.neural.instructions import INSTRUCTION_BITS, MAX_INSTRUCTIONS, REGISTER_BITS
 from yett_models.neural.layers import Pool, Weighted, check_chain
+from yett_models.neural.paths.tracing import Tracing
 from yett_models.scaling.integer import Scaling
 from yett_models.verdicts import MAX_VERDICT_CLASSES
 
@@ -19,6 +21,8 @@ WEIGHT_BITS = 8
 SHIFT_BITS = 5
 FAN_IN_BITS = 14
 BIAS_BITS = 36
+# A weight is never the least.
+PRODUCT_BITS = ACTIVATION_BITS + WEIGHT_BITS - 1
 # The most products, each at its greatest, and a bias: so no sum can overflow.
 SUM_BITS = ACTIVATION_BITS + WEIGHT_BITS + FAN_IN_BITS
 
@@ -56,11 +60,13 @@ class IntegerLayer(Weighted):
 @dataclass(frozen=True, eq=False)
 class IntegerNet:
     """An input is a 16-bit coordinate of `scaling`, less half its range. The `program` runs the
-    layers, over a memory of `activations` that starts with the inputs."""
+    layers, over a memory of `activations` that starts with the inputs. With `tracing`, it also
+    extracts a path, whose features follow the outputs in a verdict."""
 
     scaling: Scaling
     layers: tuple[IntegerLayer | Pool, ...]
     program: NDArray[np.uint32]
+    tracing: Tracing | None = None
 
     @property
     def inputs(self) -> int:
@@ -69,6 +75,16 @@ class IntegerNet:
     @property
     def outputs(self) -> int:
         return self.layers[-1].outputs
+
+    @property
+    def reported(self) -> int:
+        """The 16-bit values of a verdict."""
+        return self.outputs + (self.tracing.features if self.tracing else 0)
+
+    @cached_property
+    def addresses(self) -> list[int]:
+        """Of each layer's inputs in a compiled program, and then of the last one's outputs."""
+        return [0, *accumulate(layer.window.inputs for layer in self.layers)]
 
     @cached_property
     def activations(self) -> int:
@@ -85,6 +101,9 @@ class IntegerNet:
         check_size("instructions", self.program.size, MAX_INSTRUCTIONS)
         most = (1 << INSTRUCTION_BITS) - 1
         require_integers("the program", self.program, (self.program.size,), 0, most)
+        if self.tracing:
+            self.tracing.check(self.scaling, self.layers)
+            check_size("outputs and features of a path", self.reported, MAX_VERDICT_CLASSES)
 
 
 def check_size(what: str, count: int, most: int) -> None:
@@ -102,6 +121,6 @@ def check_sizes(inputs: int, layers: Sequence[tuple[int, int, int]]) -> None:
     check_size("weights", sum(fan_in * channels for fan_in, channels, _ in layers), MAX_WEIGHTS)
 
 
-def detail_words(outputs: int) -> int:
-    """One that tells whether an activation was clamped, and then the outputs, two to a word."""
-    return 1 + -(-outputs // 2)
+def detail_words(reported: int) -> int:
+    """One that tells whether an activation was clamped, and then the values, two to a word."""
+    return 1 + -(-reported // 2)

@@ -7,13 +7,15 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from yett_models.codes import Codes, Floats
+from yett_models.codes import ZERO, Codes, Floats
 from yett_models.errors import ModelError
 from yett_models.model import Model, OneChoice, Tensors
 from yett_models.neural.floating import FloatLayer, FloatNet
 from yett_models.neural.instructions import assemble
 from yett_models.neural.integer import IntegerLayer, IntegerNet, detail_words
 from yett_models.neural.layers import Pool
+from yett_models.neural.paths.compiler import compile_paths, traced
+from yett_models.neural.paths.tracing import Tracing
 from yett_models.neural.program import check_program
 from yett_models.neural.window import Window
 from yett_models.scaling.space import pack_scaling, unpack_scaling
@@ -42,15 +44,22 @@ class NeuralParameters(OneChoice):
             raise ModelError("a net needs one attack flag for each output")
         if [n.shape for n in self.floating.layers] != [n.shape for n in self.integer.layers]:
             raise ModelError("its float and integer layers do not match")
-        check_program(self.integer)
+        if not self.integer.tracing:
+            check_program(self.integer)
+        elif not np.array_equal(self.integer.program, compile_paths(self.integer)):
+            raise ModelError("a net with a detector runs the program that its detector compiles to")
 
     def with_program(self, text: str) -> Self:
         """The same layers, run by a program in assembly."""
         return replace(self, integer=replace(self.integer, program=assemble(text)))
 
+    def with_tracing(self, tracing: Tracing | None) -> Self:
+        """The same layers, with their paths extracted in this way or not at all."""
+        return replace(self, integer=traced(self.integer, tracing))
+
     @property
     def detail_words(self) -> int:
-        return detail_words(self.integer.outputs)
+        return detail_words(self.integer.reported)
 
     def judge(self, records: Codes) -> Verdicts:
         # Numba is slow to import, and a run on a device never needs it.
@@ -65,9 +74,17 @@ class NeuralParameters(OneChoice):
     def margin(self, score: NDArray[Any]) -> Floats:
         return score * self.unit
 
+    def reported(self, verdicts: Verdicts) -> NDArray[np.int16]:
+        """The outputs, and then any features of the path."""
+        return np.ascontiguousarray(verdicts.details[:, 1:]).view("<i2")[:, : self.integer.reported]
+
     def outputs(self, verdicts: Verdicts) -> NDArray[np.int16]:
         """A column for each class."""
-        return np.ascontiguousarray(verdicts.details[:, 1:]).view("<i2")[:, : self.integer.outputs]
+        return self.reported(verdicts)[:, : self.integer.outputs]
+
+    def relayed(self, verdicts: Verdicts) -> Codes:
+        """What it reports, as the records of another engine."""
+        return self.reported(verdicts).view(np.uint16) ^ np.uint16(ZERO)
 
     def probabilities(self, verdicts: Verdicts) -> Floats:
         """A column for each class."""
@@ -94,8 +111,14 @@ class NeuralParameters(OneChoice):
                 layers[-1]["relu"] = bool(integer.relu)
                 tensors |= {f"{number}.float.{n}": getattr(floating, n) for n in _FLOAT}
                 tensors |= {f"{number}.integer.{n}": getattr(integer, n) for n in _INTEGER}
-        settings = {"layers": layers, "limit": self.floating.limit, "unit": float(self.unit)}
-        return settings, tensors | {"program": self.integer.program, "attacks": self.attacks}
+        settings: dict[str, Any] = {"layers": layers, "limit": self.floating.limit}
+        settings["unit"] = float(self.unit)
+        program = self.integer.program
+        if tracing := self.integer.tracing:
+            # Its program is compiled when it is read, so a file gains from a better compiler.
+            program = traced(self.integer, None).program
+            settings["tracing"], tensors["class_paths"] = tracing.to_json(), tracing.class_paths
+        return settings, tensors | {"program": program, "attacks": self.attacks}
 
     @classmethod
     def unpack(cls, settings: dict[str, Any], tensors: Tensors) -> Self:
@@ -113,6 +136,10 @@ class NeuralParameters(OneChoice):
 
         space, scaling = unpack_scaling(tensors)
         integer = IntegerNet(scaling, layers(IntegerLayer, "integer", _INTEGER), tensors["program"])
+        if "tracing" in settings:
+            integer = traced(
+                integer, Tracing.from_json(settings["tracing"], tensors["class_paths"])
+            )
         floating = FloatNet(space, layers(FloatLayer, "float", _FLOAT), settings["limit"])
         return cls(floating, integer, float(settings["unit"]), tensors["attacks"])
 

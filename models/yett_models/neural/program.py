@@ -8,14 +8,10 @@ from numpy.typing import NDArray
 
 from yett_models.errors import ModelError
 from yett_models.neural.instructions import (
-    NUMBER,
     OPCODE,
-    PLACE,
+    OPERANDS,
     REGISTER_BITS,
     REGISTERS,
-    A,
-    B,
-    C,
     Opcode,
     assemble,
 )
@@ -36,8 +32,8 @@ class Pass(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """What a program does, which no record changes. It ends at the instruction `stop`, with a
-    `fault` or with the verdict of the activations at `outputs`."""
+    """What a program did. It ended at the instruction `stop`, with a `fault` or with the verdict
+    of the activations at `outputs`."""
 
     passes: list[Pass]
     executed: int
@@ -56,41 +52,82 @@ def compile_layers(inputs: int, layers: Sequence[Layer]) -> NDArray[np.uint32]:
     return assemble("\n".join([*lines, f"argmax {source}"]))
 
 
+class Stop(Exception):
+    """Ends a run, with a fault or with none."""
+
+    def __init__(self, fault: Fault | None = None) -> None:
+        self.fault = fault
+
+
+class Machine:
+    """Runs a program, with a method for each instruction. That takes its operands' values.
+
+    Every register starts at zero. No record changes the course of a plain program, so this one has
+    no activations, and only notes its passes.
+    """
+
+    def __init__(self, net: IntegerNet) -> None:
+        self.net, self.most_executed = net, MAX_EXECUTED
+        self.registers, self.place, self.outputs = [0] * REGISTERS, 0, 0
+        self.passes: list[Pass] = []
+
+    def run(self) -> Trace:
+        program, executed, stop = self.net.program.tolist(), 0, 0
+        try:
+            while executed < self.most_executed:
+                executed, stop = executed + 1, self.place
+                self.require(stop < len(program), Fault.NO_VERDICT)
+                self.place += 1
+                self._execute(program[stop])
+            raise Stop(Fault.TOO_LONG)
+        except Stop as end:
+            return Trace(self.passes, executed, stop, end.fault, self.outputs)
+
+    def _execute(self, word: int) -> None:
+        self.require(OPCODE.of(word) in OPERANDS, Fault.NO_SUCH_INSTRUCTION)
+        opcode = Opcode(OPCODE.of(word))
+        operands, name = OPERANDS[opcode], opcode.name.lower()
+        self.require(hasattr(self, name), Fault.NO_SUCH_INSTRUCTION)
+        if operands.layer:
+            number = self.registers[operands.layer.of(word)]
+            self.require(number < len(self.net.layers), Fault.NO_SUCH_LAYER)
+        values = (self.registers[f.of(word)] if f.prefix else f.of(word) for f in operands.fields)
+        result = getattr(self, name)(*values)
+        if operands.result:
+            self.registers[operands.result.of(word)] = result % (1 << REGISTER_BITS)
+
+    def require(self, condition: bool, fault: Fault = Fault.BAD_ADDRESS) -> None:
+        if not condition:
+            raise Stop(fault)
+
+    def require_readable(self, address: int, count: int) -> None:
+        net = self.net
+        self.require(address + count <= (net.inputs if address < net.inputs else net.activations))
+
+    def inf(self, source: int, number: int, target: int) -> None:
+        layer = self.net.layers[number]
+        self.require_readable(source, layer.window.inputs)
+        self.require(self.net.inputs <= target <= self.net.activations - layer.outputs)
+        self.passes.append(Pass(number, source, target))
+
+    def mov(self, _: int, number: int) -> int:
+        return number
+
+    def dec(self, value: int) -> int:
+        return value - 1
+
+    def jne(self, a: int, b: int, place: int) -> None:
+        self.place = self.place if a == b else place
+
+    def argmax(self, outputs: int) -> None:
+        self.require_readable(outputs, self.net.outputs)
+        self.outputs = outputs
+        raise Stop
+
+
 def follow(net: IntegerNet) -> Trace:
-    """Every register starts at zero."""
-    program, registers, place = net.program.tolist(), [0] * REGISTERS, 0
-    passes: list[Pass] = []
-
-    def readable(address: int, count: int) -> bool:
-        return address + count <= (net.inputs if address < net.inputs else net.activations)
-
-    for executed in range(1, MAX_EXECUTED + 1):
-        trace = Trace(passes, executed, place)
-        if place >= len(program):
-            return trace._replace(fault=Fault.NO_VERDICT)
-        word, place = program[place], place + 1
-        a, b, c = (registers[field.of(word)] for field in (A, B, C))
-        match OPCODE.of(word):
-            case Opcode.INF:
-                if b >= len(net.layers):
-                    return trace._replace(fault=Fault.NO_SUCH_LAYER)
-                layer = net.layers[b]
-                writable = net.inputs <= c <= net.activations - layer.outputs
-                if not (readable(a, layer.window.inputs) and writable):
-                    return trace._replace(fault=Fault.BAD_ADDRESS)
-                passes.append(Pass(b, a, c))
-            case Opcode.MOV:
-                registers[A.of(word)] = NUMBER.of(word)
-            case Opcode.DEC:
-                registers[A.of(word)] = (a - 1) % (1 << REGISTER_BITS)
-            case Opcode.JNE:
-                place = place if a == b else PLACE.of(word)
-            case Opcode.ARGMAX:
-                fault = None if readable(a, net.outputs) else Fault.BAD_ADDRESS
-                return trace._replace(fault=fault, outputs=a)
-            case _:
-                return trace._replace(fault=Fault.NO_SUCH_INSTRUCTION)
-    return trace._replace(fault=Fault.TOO_LONG)
+    """For a net whose paths are not extracted."""
+    return Machine(net).run()
 
 
 def check_program(net: IntegerNet) -> None:

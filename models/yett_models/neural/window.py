@@ -1,6 +1,7 @@
 """Which of a layer's inputs each of its outputs sees."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -83,6 +84,11 @@ class Window:
         views = sliding_window_view(images, self.kernel, axis=(1, 2))
         taken = views[:, :: self.stride[0], :: self.stride[1]]
         return np.moveaxis(taken, 3, -1).reshape(-1, self.fan_in)
+
+    @cached_property
+    def taps(self) -> NDArray[np.int32]:
+        """`patches` as places in the input. Padding is the place after its last."""
+        return self.patches(np.arange(self.inputs, dtype=np.int32), self.inputs).copy()
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

@@ -9,7 +9,8 @@ import pytest
 
 from tests.support.random_models import random_forest, random_knn, random_lattice
 from tests.support.random_nets import random_hybrid, random_net
-from yett_models.model_file import save_model
+from tests.support.random_paths import randomly_traced, with_classifier
+from yett_models.model_file import load_model, save_model
 from yett_models.schema import Feature, Schema
 
 
@@ -191,3 +192,20 @@ def test_the_command_in_the_readme_of_another_engine_gives_the_same_core(yett, o
 )
 def test_a_knn_core_that_cannot_be_is_refused(yett, options, cause):
     assert cause in yett(f"export knn -o core {options}").error
+
+
+def test_the_testbench_waits_for_as_long_as_a_slow_net_needs(yett):
+    save_model(random_net(0, [("conv", 32), ("conv", 32), 2], (12, 12, 1)), "slow.yett")
+    assert yett("export neural --model slow.yett -o core --rows 2").status == 0
+    patience = int(re.search(r"PATIENCE = (\d+)", Path("core/testbench.v").read_text())[1])
+    layers = load_model("slow.yett").parameters.integer.layers
+    assert patience > sum(layer.outputs * layer.window.fan_in for layer in layers) / 4 > 20_000
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("engine", ["neural", "forest"])
+def test_each_half_of_a_detector_exports_with_a_testbench_that_passes(yett, engine):
+    save_model(with_classifier(randomly_traced(random_net(0), 1)), "guarded.yett")
+    assert yett(f"export {engine} --model guarded.yett -o core").status == 0
+    run = run_its_readme("core")
+    assert (run.returncode, run.stderr, "PASS: 400 verdicts" in run.stdout) == (0, "", True)

@@ -5,6 +5,7 @@ import pytest
 from tests.support.judging import assert_judged_by, assert_judges_as, records_for
 from tests.support.random_models import random_forest, random_knn, random_lattice
 from tests.support.random_nets import random_hybrid, random_net
+from tests.support.random_paths import randomly_traced, with_classifier
 from yett.device import connect
 from yett_models.errors import ModelError
 from yett_soc.profiles import quickest_profile
@@ -24,6 +25,15 @@ def test_engines_take_turns_in_one_stream(name):
 
         for verdicts, model in zip(device.stream(swapping()), models * 2, strict=True):
             assert_judged_by(verdicts, model, records)
+
+
+def test_a_net_with_a_detector_is_replayed():
+    model = with_classifier(randomly_traced(random_net(0, [3, 2], (1, 1, 3)), 0, forward=True))
+    records = records_for(model, 9)
+    with connect("sim", dram=True) as device:
+        device.load(model)
+        device.upload(records)
+        assert_judged_by(device.replay().verdicts, model, records)
 
 
 def test_one_set_is_replayed_by_each_engine_and_a_pass_can_be_cut_short():

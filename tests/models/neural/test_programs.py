@@ -8,8 +8,22 @@ from yett_models.errors import ModelError
 from yett_models.neural.instructions import OPERANDS, assemble, disassemble
 
 
-def test_inf_is_coded_as_in_ptolemys_table():
-    assert assemble("inf r1, r2, r15").tolist() == [0b0000_0001_0010_1111_0000_0000]
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("inf r1, r2, r15", 0b0000_0001_0010_1111_0000_0000),
+        ("infsp r1, r2, r3, r4", 0b0001_0001_0010_0011_0100_0000),
+        ("csps r1, r2, r3", 0b0010_0001_0010_0011_0000_0000),
+        ("sort r1, r2, r3", 0b0011_0001_0010_0011_0000_0000),
+        ("acum r1, r2, r3", 0b0100_0001_0010_0011_0000_0000),
+        ("genmasks r1, r2", 0b0101_0001_0010_0000_0000_0000),
+        ("findneuron r1, r2, r3", 0b0110_0001_0010_0011_0000_0000),
+        ("findrf r1, r2", 0b0111_0001_0010_0000_0000_0000),
+        ("cls r1, r2, r3", 0b1000_0001_0010_0011_0000_0000),
+    ],
+)
+def test_instructions_are_coded_as_in_ptolemys_table(line, word):
+    assert assemble(line).tolist() == [word]
 
 
 def test_labels_comments_case_and_blank_lines():
@@ -19,7 +33,8 @@ def test_labels_comments_case_and_blank_lines():
 
 @given(opcode=st.sampled_from(list(OPERANDS)), data=st.data())
 def test_every_instruction_reads_back(opcode, data):
-    operands = [f.prefix + str(data.draw(st.integers(0, 2**f.bits - 1))) for f in OPERANDS[opcode]]
+    fields = OPERANDS[opcode].fields
+    operands = [f.prefix + str(data.draw(st.integers(0, 2**f.bits - 1))) for f in fields]
     line = f"{opcode.name.lower()} {', '.join(operands)}"
     assert disassemble(assemble(line)) == [line]
 
@@ -27,7 +42,7 @@ def test_every_instruction_reads_back(opcode, data):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("dec r0\nsort r1, r2", "line 2 of the program: there is no instruction 'sort'"),
+        ("dec r0\nnop r1, r2", "line 2 of the program: there is no instruction 'nop'"),
         ("inf r1, r2", "inf takes 3 operands, not 2"),
         ("dec r16", "'r16' must be r0 to r15"),
         ("mov r1, 65536", "'65536' must be 0 to 65535"),

@@ -1,0 +1,1 @@
+"""Path extraction, beside the array."""

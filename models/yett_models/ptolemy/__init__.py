@@ -1,0 +1,1 @@
+"""Ptolemy: telling crafted inputs by their paths through a net."""
