@@ -39,7 +39,7 @@ class Absolute:
     """
 
     phi: int | None = None
-    share: float = 1.0
+    share: float = 0.5
     theta: float = THETA
 
     def __post_init__(self) -> None:
