@@ -1,6 +1,5 @@
 """The two nets that Ptolemy is measured on, each with its attacks and detectors, cached."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -22,6 +21,7 @@ from yett_models.ptolemy.detector import Detector
 from yett_models.ptolemy.guarding import Lessons, correct_rows, gather, teach
 from yett_models.ptolemy.options import GuardOptions
 from yett_models.ptolemy.parameters import bare_net
+from yett_models.rows import Copies
 from yett_soc.cache import cached
 
 TEACHING, TESTING = GuardOptions(), AttackOptions(pairs=1000)
@@ -32,7 +32,7 @@ _SOURCES = Path(yett_models.__file__).parent
 @dataclass(frozen=True, eq=False)
 class Case:
     """The `lessons` come from the training set. `pairs` come from `sources`, the distinct rows of
-    the test set that the net gets right."""
+    the test set that the net gets right, and that the training set lacks."""
 
     model: Model
     lessons: Lessons
@@ -49,33 +49,37 @@ class Case:
         def build(folder: Path) -> None:
             save_model(teach(self.model, self.lessons, detector, TEACHING), folder / "model.yett")
 
-        inputs = [self.key, repr(detector), *_code("ptolemy/*.py", "neural/paths/*.py")]
+        inputs: list[str | bytes] = [
+            self.key,
+            repr(detector),
+            *_code("ptolemy/*.py", "neural/paths/*.py"),
+        ]
         return load_model(cached("guarded", inputs, build) / "model.yett")
 
 
 @cache
 def images() -> Case:
-    return _case(neural_fashion.trained(), neural_fashion.training_set, neural_fashion.test_set())
+    return _case(neural_fashion.trained(), neural_fashion.training_set(), neural_fashion.test_set())
 
 
 @cache
 def flows(data: Path) -> Case:
     training = read_dataset([data / "nsl-kdd/KDDTrain+.zip"])
     test = read_dataset([data / "nsl-kdd/KDDTest+.txt.gz"], schema=training.schema)
-    return _case(trained_model("mlp", training, MlpOptions(binary=True)), lambda: training, test)
+    return _case(trained_model("mlp", training, MlpOptions(binary=True)), training, test)
 
 
-def _case(model: Model, training: Callable[[], Dataset], test: Dataset) -> Case:
+def _case(model: Model, training: Dataset, test: Dataset) -> Case:
     def target(rows: Dataset) -> np.ndarray:
         return rows.attack.astype(np.int32) if model.knows_attacks else rows.target
 
-    net = bare_net(model)
+    net, copies = bare_net(model), Copies.of(np.vstack([training.records, test.records]))
+    test = test.take(copies.first[copies.group[len(training) :]] >= len(training))
     correct = correct_rows(net, test.records, target(test))
 
     def build(folder: Path) -> None:
-        rows = training()
-        *records, taught = gather(model, rows.values, target(rows), TEACHING)
-        tested = Attacker(net, model.schema, rows.values).attack(test.values[correct], TESTING)
+        *records, taught = gather(model, training.values, target(training), TEACHING)
+        tested = Attacker(model, test.values, TESTING).attack(test.values[correct])
         np.savez(folder / "records.npz", *records)
         for role, attacks in {"taught": taught, "tested": tested}.items():
             for name, pairs in attacks.items():

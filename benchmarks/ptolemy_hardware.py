@@ -22,6 +22,7 @@ from yett_models.codes import Codes
 from yett_models.model import Model
 from yett_models.neural.paths.memory import BLOCK_SUMS, PathMemory
 from yett_models.neural.paths.simulator import simulate
+from yett_models.neural.structure import describe
 from yett_models.ptolemy.detector import PRESETS, Detector
 from yett_models.ptolemy.parameters import ptolemy_parameters
 from yett_models.verdicts import Verdicts
@@ -55,6 +56,9 @@ def figures(data: Path) -> Figures:
     )
     plain, in_stream = int(alone.left[0] - alone.entered[0]), int(np.diff(alone.left)[-1])
     result: Figures = {"plain_cycles": plain, "plain_stream_cycles": in_stream}
+    result["plain_array_use"] = (
+        describe(case.model)["multiplications"] / plain / CORE.rows / CORE.columns
+    )
     models = {preset: case.guarded(Detector.preset(preset)) for preset in PRESETS}
     for preset, model in models.items():
         own = _preset(model, records)

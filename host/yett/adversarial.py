@@ -1,5 +1,6 @@
 """Attacking a net offline, and giving it a detector."""
 
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,13 +12,13 @@ from pyarrow import parquet
 from yett.class_counts import class_places, groups_labels
 from yett.outputs import FilePath, check_output
 from yett.pictures import picture_format, write_picture
-from yett.summary import benign_labels
+from yett.summary import benign_labels, some_of
 from yett_models.codes import Floats
 from yett_models.data import read_dataset
 from yett_models.data.sources import path_list
 from yett_models.data.spelling import name_list
 from yett_models.dataset import Dataset
-from yett_models.errors import DataError, YettError
+from yett_models.errors import DataError, ModelError, YettError
 from yett_models.evasion.options import AttackOptions
 from yett_models.files import atomic_write
 from yett_models.model import Model
@@ -29,6 +30,8 @@ from yett_models.ptolemy.parameters import bare_net, ptolemy_parameters
 from yett_models.ptolemy.robustness import Robustness, attack_model
 from yett_models.schema import Feature
 
+log = logging.getLogger(__name__)
+
 Data = Dataset | FilePath | Sequence[FilePath]
 Progress = Callable[[float], None]
 
@@ -36,7 +39,7 @@ Progress = Callable[[float], None]
 def guard(
     model: Model | FilePath,
     data: Data,
-    detector: Detector | str = DEFAULT_PRESET,
+    detector: Detector | str | None = None,
     *,
     paths_from: Model | FilePath | None = None,
     label: str | None = None,
@@ -50,7 +53,10 @@ def guard(
     `paths_from`, the layers, thresholds and class paths are that model's, which has the same net.
     """
     chosen = GuardOptions(**options)
-    detector = detector if isinstance(detector, Detector) else Detector.preset(detector)
+    if paths_from is not None and isinstance(detector, str):
+        raise ModelError("paths_from settles the layers and their rules, so name no preset")
+    if not isinstance(detector, Detector):
+        detector = Detector.preset(DEFAULT_PRESET if detector is None else detector)
     tracing = None if paths_from is None else ptolemy_parameters(_model(paths_from)).tracing
     model = _model(model)
     return guard_model(
@@ -103,7 +109,7 @@ def _rows(
     """The values, and each row's place in the model's classes, or -1."""
     bare_net(model)
     if not isinstance(data, Dataset):
-        data = read_dataset(data, label=label or model.label, schema=model.schema)
+        data = read_dataset(data, label=label, usual_label=model.label, schema=model.schema)
     if data.schema.hash != model.schema.hash:
         raise DataError("the rows must be read with the model's schema: give schema=model.schema")
     if groups_labels(model):
@@ -113,6 +119,10 @@ def _rows(
         places = {name: int(name not in harmless) for name in data.classes}
     else:
         places = class_places(data.classes, model)
+        if unknown := [name for name in data.classes if name not in places]:
+            log.warning("the net has no class for %s, so those rows are not used", some_of(unknown))
+        if benign:
+            log.warning("--benign has no effect, since the net names the labels' own classes")
     return data.values, np.array([places.get(name, -1) for name in data.classes])[data.target]
 
 

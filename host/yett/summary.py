@@ -192,7 +192,9 @@ def benign_labels(
     if named:
         for name in named:
             if not benign_classes(labels, [name]):
-                log.warning("no row has the benign label %s, among %s", quote(name), _list(labels))
+                log.warning(
+                    "no row has the benign label %s, among %s", quote(name), some_of(labels)
+                )
         return benign_classes(labels, named)
     trained = {category_key(name) for name in trained_labels(model)}
     trained_benign = {category_key(name) for name in model.benign}
@@ -212,7 +214,7 @@ def benign_labels(
     log.warning(
         "none of the labels (%s) is known to be benign, so there is no accuracy or recall; "
         "name the harmless class with --benign",
-        _list(labels),
+        some_of(labels),
     )
     return None
 
@@ -228,5 +230,5 @@ def _by_category(types: dict[str, Count]) -> dict[str, Count]:
     }
 
 
-def _list(labels: list[str]) -> str:
+def some_of(labels: list[str]) -> str:
     return ", ".join([*map(quote, labels[:5]), *["..."] * (len(labels) > 5)])

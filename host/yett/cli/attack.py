@@ -54,6 +54,13 @@ def add_attacks(parser: Parser, defaults: AttackOptions) -> None:
         default=defaults.attacks,
         help=f"among {', '.join(ATTACKS)} (default: {','.join(defaults.attacks)})",
     )
+    parser.add_argument(
+        "--fixed",
+        metavar="COLUMN",
+        action="append",
+        default=[],
+        help="a column that an attacker cannot change; may be repeated",
+    )
     add_numbers(parser, _NUMBERS, defaults)
 
 
@@ -79,6 +86,7 @@ def run(arguments: Namespace, report: Report) -> None:
 def lines(result: Result) -> Iterator[str]:
     attacks = result["attacks"]
     yield f"of {result['rows']:,} rows, the net gets {result['correct_rows']:,} distinct ones right"
+    yield f"an attack may change {len(result['columns']):,} of the columns"
     shown = {k: n for k, n in _COLUMNS.items() if any(a[k] is not None for a in attacks.values())}
     rows = [
         (name, *(None if own[key] is None else format(own[key], n[1]) for key, n in shown.items()))

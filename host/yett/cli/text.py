@@ -20,7 +20,7 @@ class Report:
             self.json(result)
         else:
             text = "".join(printable(line) + "\n" for line in lines(result))
-            encoding = sys.stdout.encoding
+            encoding = sys.stdout.encoding or "utf-8"
             print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
 
     def json(self, result: Result) -> None:

@@ -36,12 +36,14 @@ def read_dataset(
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     shape: str | Sequence[int] | None = None,
+    usual_label: str | None = None,
 ) -> Dataset:
     """Read labelled tables as one dataset.
 
     With a `schema`, its columns are found by name. Otherwise the first table's columns are the
     features, less the label, those in `drop`, and those unfit to learn from unless in `keep`.
-    With a `shape`, the features are the pixels of an image.
+    With a `shape`, the features are the pixels of an image. With no `label`, a column named
+    `usual_label` is taken if there is one.
     """
     image = None if shape is None else parse_shape(shape)
     tables = (table for table, _ in open_tables(paths))
@@ -53,6 +55,8 @@ def read_dataset(
     kept = {first.require(name, "--keep") for name in name_list(keep)}
     if label is not None:
         label_column = first.require(label, "--label")
+    elif usual_label and (usual := first.find(usual_label)) is not None:
+        label_column = usual
     elif image and first.positional:
         if first.array_width == prod(image):
             raise roles.unlabelled_array(first)

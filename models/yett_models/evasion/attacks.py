@@ -58,7 +58,9 @@ def deepfool(bout: Bout) -> "Singles":
 def jsma(bout: Bout) -> "Singles":
     count = bout.target.nb_classes
     aims = (bout.classes + bout.random.integers(1, count, len(bout.classes))) % count
-    return bout.run("SaliencyMapMethod", aims, theta=1.0, gamma=bout.strength, verbose=False)
+    # The toolbox changes one more pair after it has reached its share.
+    share = max(bout.strength - 2 / bout.points.shape[1], 1e-9)
+    return bout.run("SaliencyMapMethod", aims, theta=1.0, gamma=share, verbose=False)
 
 
 def adaptive(bout: Bout) -> "Singles":
@@ -96,5 +98,7 @@ ATTACKS: dict[str, Callable[[Bout], "Singles"]] = {
     "jsma": jsma,
     "adaptive": adaptive,
 }
+# Those that move no input further than the strength.
+BOUNDED = ("fgsm", "bim", "adaptive")
 # Those that know nothing of the detector.
 STANDARD = tuple(name for name in ATTACKS if name != "adaptive")

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 
 from yett_models.checks import require_share, require_whole
 from yett_models.errors import ModelError
+from yett_models.neural.integer import MAX_LAYERS
 from yett_models.neural.paths.tracing import MAX_PHI, WHOLE, Optimisations
 
 THETA = 0.5
@@ -71,6 +72,9 @@ class Backward:
         if isinstance(given, str) and given in (FIRST_HALF, LAST_HALF):
             return every[: count // 2] if given == FIRST_HALF else every[count // 2 :]
         if isinstance(given, slice):
+            ends = [end for end in (given.start, given.stop) if end is not None]
+            if not every[given] or max(map(abs, ends), default=0) > count:
+                raise ModelError(f"{given} goes beyond the layers with weights, 0 to {count - 1}")
             return every[given]
         numbers = (
             list(given) if hasattr(given, "__iter__") and not isinstance(given, str) else [given]
@@ -115,6 +119,12 @@ class Detector:
                 "starts from the predicted class, and the other before that is known"
             )
         require_share("the share that counts as rare", self.rare, 0.5)
+        if not isinstance(self.optimisations, Optimisations):
+            raise ModelError(
+                f"optimisations must be Optimisations(...), not {self.optimisations!r}"
+            )
+        if self.last is not None:
+            require_whole("the number of layers to extract", self.last, 1, MAX_LAYERS)
 
     @classmethod
     def preset(cls, name: str, theta: float = THETA, **settings: object) -> Self:

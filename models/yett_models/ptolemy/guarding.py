@@ -1,5 +1,6 @@
 """Giving a net a detector, from labelled rows."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import NamedTuple
@@ -25,6 +26,8 @@ _PROFILED, _CALIBRATING = 0.5, 0.2
 _MOST_PROFILED, _MOST_CALIBRATING = 20_000, 5_000
 _LEAST_PAIRS = 10
 _ATTACKING_SHARE = 0.8
+
+log = logging.getLogger(__name__)
 
 
 class Lessons(NamedTuple):
@@ -79,7 +82,12 @@ def gather(
     sources = rows[(share >= _PROFILED) & (share < 1 - _CALIBRATING)]
     if not (len(calibrating) and len(sources)):
         raise DataError(f"the net gets {len(rows):,} distinct rows right; a detector needs more")
-    pairs = Attacker(net, model.schema, values).attack(values[sources], options, progress)
+    if 0 < options.false_alarms * len(calibrating) < 1:
+        log.warning(
+            "only %d rows can set the limit, so expect about %.1f%% false alarms",
+            *(len(calibrating), 100 / (len(calibrating) + 1)),
+        )
+    pairs = Attacker(model, values, options).attack(values[sources], progress)
     return Lessons(
         records[profiled[:_MOST_PROFILED]], records[calibrating], records[sources], pairs
     )
@@ -92,8 +100,7 @@ def teach(
     options: GuardOptions,
     tracing: Tracing | None = None,
 ) -> Model:
-    """From the pairs of the options' attacks."""
-    pairs, net = {name: lessons.pairs[name] for name in options.attacks}, bare_net(model)
+    pairs, net = lessons.pairs, bare_net(model)
     rows = np.concatenate([each.rows for each in pairs.values()])
     if len(rows) < _LEAST_PAIRS:
         raise DataError(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.random import default_rng
 
 from yett_models.captions import shown
 from yett_models.model import Model
@@ -32,7 +33,7 @@ def plot_robustness(found: Robustness) -> Figure:
     if isinstance(model.parameters, PtolemyParameters):
         kinds, tracing = list(_TITLES), model.parameters.tracing
     else:
-        records = model.schema.encode(found.values[:: len(found.values) // _PROFILED_ROWS + 1])
+        records = model.schema.encode(default_rng(0).permutation(found.values)[:_PROFILED_ROWS])
         kinds, tracing = (
             ["margin"],
             profile(bare_net(model).integer, Detector.preset("BwCu"), records),

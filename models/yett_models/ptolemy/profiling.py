@@ -47,7 +47,7 @@ def _calibrated(net: IntegerNet, detector: Detector, records: Codes) -> tuple[Ru
     run = [
         Rule(n, False, Cumulative(chosen.get(n, Cumulative()).theta).threshold) for n in weighted
     ]
-    sample = records[:: len(records) // _CALIBRATION_ROWS + 1]
+    sample = records[np.random.default_rng(0).permutation(len(records))[:_CALIBRATION_ROWS]]
     rules = []
     for rule, found in zip(
         run, extract(net.layers, run, False, infer(net, sample)[0]), strict=True

@@ -55,16 +55,23 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Robustness:
-    """`values` are the distinct rows that the net gets right, out of `rows`."""
+    """`values` are the distinct rows that the net gets right, out of `rows`. The attacks could
+    change the `columns`."""
 
     model: Model
     rows: int
     values: Floats
+    columns: list[str]
     attacks: dict[str, Outcome]
 
     def to_json(self) -> dict[str, Any]:
         attacks = {name: outcome.figures for name, outcome in self.attacks.items()}
-        return {"rows": self.rows, "correct_rows": len(self.values), "attacks": attacks}
+        return {
+            "rows": self.rows,
+            "correct_rows": len(self.values),
+            "columns": self.columns,
+            "attacks": attacks,
+        }
 
 
 def attack_model(
@@ -76,13 +83,13 @@ def attack_model(
 ) -> Robustness:
     """`target` has each row's place in the model's classes, or -1."""
     net = bare_net(model)
-    attacker = Attacker(net, model.schema, values)
+    attacker = Attacker(model, values, options)
     correct = values[correct_rows(net, model.schema.encode(values), target)]
     if not len(correct):
         raise DataError("the net gets none of these rows right, so there is nothing to attack")
-    found = attacker.attack(correct, options, progress)
+    found = attacker.attack(correct, progress)
     outcomes = {name: assess(model, correct, pairs, attacker) for name, pairs in found.items()}
-    return Robustness(model, len(values), correct, outcomes)
+    return Robustness(model, len(values), correct, attacker.domain.columns, outcomes)
 
 
 def assess(model: Model, values: Floats, pairs: Pairs, attacker: Attacker) -> Outcome:

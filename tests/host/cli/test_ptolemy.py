@@ -62,6 +62,13 @@ def test_a_net_with_no_detector_is_attacked_too(yett):
     assert "detector" not in out + Path("a.svg").read_text()
 
 
+def test_labels_that_the_net_lacks_are_pointed_out(yett, relabel):
+    yett("train mlp train.csv -o classes.yett --layers 8 --steps 100")
+    relabel("odd.csv", lambda label: "harmless" if label == "benign" else label)
+    outcome = yett("attack classes.yett odd.csv --attacks fgsm --pairs 3")
+    assert "the net has no class for 'harmless'" in outcome.err
+
+
 def test_images_are_attacked_in_whole_pixels(yett):
     rng = np.random.default_rng(0)
     labels = rng.integers(3, size=600)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.random_nets import random_shaped_net
 from yett_models.errors import DataError, ModelError
-from yett_models.evasion.attacks import ATTACKS
+from yett_models.evasion.attacks import ATTACKS, BOUNDED
 from yett_models.evasion.crafting import Attacker
 from yett_models.evasion.domain import Domain
 from yett_models.evasion.gradients import Differentiable
@@ -30,8 +32,8 @@ def test_gradients_are_the_float_nets_own_differences(seed):
 def test_crafted_flows_fool_the_integer_net_and_stay_valid(name, net, flows):
     values = flows.values.copy()
     values[::3, 0] = np.nan
-    attacker = Attacker(net.parameters, net.schema, values)
-    rows, crafted, tried = attacker.attack(values, AttackOptions(name, 20, 0.25))[name]
+    attacker = Attacker(net, values, AttackOptions(name, 20, 0.25))
+    rows, crafted, tried = attacker.attack(values)[name]
     originals = values[rows]
     assert len(rows) == 20 <= len(tried) == len(set(tried))
     called = [net.judge(net.schema.encode(each)).class_index for each in (originals, crafted)]
@@ -46,14 +48,42 @@ def test_crafted_flows_fool_the_integer_net_and_stay_valid(name, net, flows):
         assert not feature.categorical or (own == before).all()
 
 
-@pytest.mark.parametrize("name", ["fgsm", "bim", "adaptive"])
-def test_a_bounded_attack_keeps_to_its_strength(name, net, flows):
-    attacker = Attacker(net.parameters, net.schema, flows.values)
-    rows, crafted, _ = attacker.attack(flows.values, AttackOptions(name, 20, 0.2))[name]
-    change = np.abs(attacker.domain.points(crafted) - attacker.domain.points(flows.values[rows]))
-    # Rounding a count may go further.
-    fractional = (flows.values % 1).any(axis=0)[net.parameters.floating.space.column]
-    assert 0.15 < change[:, fractional].max() < 0.2001
+def changes(net, values, options):
+    attacker = Attacker(net, values, options)
+    rows, crafted, _ = attacker.attack(values)[options.attacks[0]]
+    return np.abs(attacker.domain.points(crafted) - attacker.domain.points(values[rows]))
+
+
+@pytest.mark.parametrize("name", BOUNDED)
+def test_a_bounded_attack_keeps_to_its_strength_even_in_whole_counts(name, net, flows):
+    assert 0.15 < changes(net, flows.values, AttackOptions(name, 40, 0.2)).max() < 0.2001
+
+
+def test_jsma_keeps_to_its_share_of_the_inputs(net, flows):
+    changed = changes(net, flows.values, AttackOptions("jsma", 60, 0.2)) > 0
+    assert 2 < changed.sum(axis=1).max() <= 0.2 * changed.shape[1]
+
+
+def test_a_few_rows_of_one_class_have_the_training_rows_ranges(net, flows, caplog):
+    few = flows.take(np.flatnonzero(flows.target == 1)[:20])
+    own, all_rows = (Domain(net, n.values) for n in (few, flows))
+    both = own.movable & all_rows.movable
+    assert both.sum() > 5
+    assert np.median(own.span[both] / all_rows.span[both]) > 0.95
+    found = attack_model(net, few.values, few.target, AttackOptions("bim,adaptive", 3))
+    assert list(found.attacks) == ["bim"]
+    assert "adaptive attack needs rows of two classes" in caplog.text
+
+
+def test_protocols_ports_and_fixed_columns_stay(net, flows):
+    free = Domain(net, flows.values).columns
+    names = dict(zip(free, [" Protocol", "Destination Port", "id.resp_p", "report"], strict=False))
+    features = tuple(replace(f, name=names.get(f.name, f.name)) for f in net.schema.features)
+    renamed = replace(net, schema=replace(net.schema, features=features))
+    held = Domain(renamed, flows.values, [free[4].upper()])
+    assert held.columns == ["report", *free[5:]]
+    with pytest.raises(DataError, match="no column 'absent' to hold fixed"):
+        Domain(renamed, flows.values, ["absent"])
 
 
 def test_the_same_seed_crafts_the_same_rows(net, flows):
@@ -77,7 +107,7 @@ def test_scores_give_the_auc_and_what_is_caught():
 
 def test_rows_with_nothing_to_change_are_refused(net, flows):
     with pytest.raises(DataError, match="two numbers to change"):
-        Domain(net.parameters.floating, net.schema, flows.values[:1])
+        Domain(net, flows.values, net.schema.names)
 
 
 @pytest.mark.parametrize(

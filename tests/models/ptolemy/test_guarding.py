@@ -78,6 +78,19 @@ def test_with_nothing_rare_a_class_path_is_the_or_of_its_rows_paths():
     assert np.bitwise_count(fewer.class_paths).sum() < np.bitwise_count(tracing.class_paths).sum()
 
 
+def test_phi_does_not_depend_on_how_the_classes_are_interleaved(net, flows):
+    pair = [flows.records[flows.target == n][:200] for n in (0, 1)]
+    alternating = np.tile(np.stack(pair, axis=1).reshape(400, -1), (2, 1))
+    phis = [
+        [
+            rule.threshold
+            for rule in profile(net.parameters.integer, Detector.preset("FwAb"), rows).rules
+        ]
+        for rows in (alternating, np.roll(alternating, 1, axis=0))
+    ]
+    assert phis[0] == pytest.approx(phis[1], rel=0.15)
+
+
 def test_a_detector_is_composed_layer_by_layer():
     def rules(*parts, **settings):
         detector = Detector(parts, **settings)
@@ -100,9 +113,10 @@ def test_a_detector_is_composed_layer_by_layer():
         (lambda: Detector(Backward(layers=0)), "starts at the last layer"),
         (lambda: Detector(Forward(layers=4)), "no layer 4; those with weights are 0 to 3"),
         (lambda: Detector(Forward(layers="top")), "no layer 'top'"),
-        (lambda: Detector(Forward(layers=slice(9, None))), "one or more layers"),
+        (lambda: Detector(Forward(layers=slice(9, None))), "goes beyond the layers"),
         (lambda: Detector([Forward(), Forward(Absolute(), 1)]), "layer 1 is given two rules"),
         (lambda: Detector(Forward(), last=5), "from 1 to 4, not 5"),
+        (lambda: Detector(Forward(), optimisations=False), "must be Optimisations"),
         (lambda: Detector([]), "needs parts"),
         (lambda: Detector.preset("FwCu"), "choose from BwCu"),
         (lambda: Cumulative(0), "above 0 and at most 1"),
