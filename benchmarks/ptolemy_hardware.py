@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.cores import route_core, simulate_core
-from benchmarks.engines_hardware import AIM_MHZ, CORES, core_figures
+from benchmarks.engines_hardware import AIM_MHZ, CORES
 from benchmarks.links import link_figures
 from benchmarks.ptolemy_cases import Case, flows, images
 from benchmarks.ptolemy_chain import FOREST_BANK, NET_BANK, Chain
@@ -24,7 +24,7 @@ from yett_models.neural.paths.memory import BLOCK_SUMS, PathMemory
 from yett_models.neural.paths.simulator import simulate
 from yett_models.neural.structure import describe
 from yett_models.ptolemy.detector import PRESETS, Detector
-from yett_models.ptolemy.parameters import ptolemy_parameters
+from yett_models.ptolemy.parameters import bare_net, ptolemy_parameters
 from yett_models.verdicts import Verdicts
 from yett_soc.profiles import PROFILES
 from yett_soc.protocol import BEAT_BYTES
@@ -35,6 +35,8 @@ Figures = dict[str, float]
 CORE = NeuralCapacity(classes=40, path_words=512)
 INPUTS = 200
 
+# With all eight columns and their thresholds, the router does not finish.
+_ROUTED = replace(CORE, columns=4)
 _SEED = 2
 _STORING = replace(CORE, partial_sums=1 << 22)
 _PATIENCE = 10_000_000
@@ -71,7 +73,7 @@ def figures(data: Path) -> Figures:
         for preset in presets:
             own = _switched_off(models[preset], name, records[:count])
             result |= {f"{preset.lower()}_without_{name}_{key}": n for key, n in own.items()}
-    result |= _system(flows(data)) | _routed(case, models["FwAb"].stages[0], records[:3])
+    result |= _system(flows(data)) | _routed(models["FwAb"], records[:3])
     return result | {
         "mismatches": sum(n for key, n in result.items() if key.endswith("mismatches"))
     }
@@ -174,14 +176,16 @@ def _system(case: Case) -> Figures:
     return result
 
 
-def _routed(case: Case, net: Model, records: Codes) -> Figures:
-    bench = CoreBench(CORE.build(beat_bits=8 * BEAT_BYTES))
-    cycles = simulate_core(bench, CORE.image(net), records, net.judge(records))
-    own, plain = (
-        route_core(bench, cycles, mhz=AIM_MHZ, seed=_SEED),
-        core_figures(case.model, records),
-    )
-    return {
-        **{f"core_{key}": own[key] for key in (*_AREA, "records_per_s")},
-        **{f"plain_core_{key}": plain[key] for key in (*_AREA, "records_per_s")},
-    }
+def _routed(model: Model, records: Codes) -> Figures:
+    """With paths and without. Each runs the net that it can."""
+    net, result = model.stages[0], {}
+    plain = replace(_ROUTED, classes=NeuralCapacity.classes, path_words=0)
+    for name, capacity, own in (
+        ("core", _ROUTED, net),
+        ("plain_core", plain, replace(net, parameters=bare_net(model))),
+    ):
+        bench = CoreBench(capacity.build(beat_bits=8 * BEAT_BYTES))
+        cycles = simulate_core(bench, capacity.image(own), records, own.judge(records))
+        routed = route_core(bench, cycles, mhz=AIM_MHZ, seed=_SEED)
+        result |= {f"{name}_{key}": routed[key] for key in (*_AREA, "records_per_s")}
+    return result

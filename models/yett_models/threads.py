@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numba import config
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 # The cores that this process may use, unless NUMBA_NUM_THREADS says otherwise.
 THREADS: int = config.NUMBA_NUM_THREADS
@@ -22,3 +23,9 @@ def map_rows(
         return job(rows)
     with ThreadPoolExecutor(threads) as pool:
         return np.concatenate(list(pool.map(job, np.array_split(rows, threads))))
+
+
+def one_blas_thread() -> threadpool_limits:
+    """For many small matrix products. BLAS's threads gain nothing on them, and while they wait for
+    one that another program has displaced, the work takes tens of times as long."""
+    return threadpool_limits(1, "blas")

@@ -17,6 +17,7 @@ from yett_models.evasion.options import AttackOptions
 from yett_models.model import Model
 from yett_models.ptolemy.parameters import bare_net
 from yett_models.rows import ranks_within
+from yett_models.threads import one_blas_thread
 
 # An attack is given up after this many rows for each pair that is wanted.
 MOST_TRIES = 10
@@ -74,7 +75,8 @@ class Attacker:
                 if progress:
                     progress((done + pairs / options.pairs) / len(options.attacks))
 
-            found[name] = self._pairs(name, values, guides, advance)
+            with one_blas_thread():
+                found[name] = self._pairs(name, values, guides, advance)
         if not found:
             raise DataError("the net gets rows of only one class right; give others too")
         return found

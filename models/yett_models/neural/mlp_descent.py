@@ -16,6 +16,7 @@ from yett_models.neural.floating import FloatLayer
 from yett_models.neural.mlp_layers import dense_layers
 from yett_models.neural.mlp_options import MlpOptions
 from yett_models.rows import Rows
+from yett_models.threads import one_blas_thread
 
 _BATCH = 256
 _EPOCHS = 60
@@ -67,7 +68,7 @@ def fit_layers(
         rows = _draw(chance, max(steps // rounds * batch - len(each_class), batch // 2), random)
         rows = random.permutation(np.concatenate([rows, each_class]))
         net.set_params(learning_rate_init=rate * math.cos(math.pi / 2 * done / rounds) ** 2)
-        with _quietly():
+        with _quietly(), one_blas_thread():
             net.fit(inputs[rows], target[rows])
         for weights in net.coefs_:
             weights[np.abs(weights) < _NEGLIGIBLE] = 0

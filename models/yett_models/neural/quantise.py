@@ -29,6 +29,7 @@ from yett_models.neural.reference import judge
 from yett_models.neural.rounding import balanced_units, whole_weights
 from yett_models.scaling.quantise import quantise_axes
 from yett_models.schema import Schema
+from yett_models.threads import one_blas_thread
 
 # A value may be this many times the greatest that the calibration rows gave it.
 _HEADROOM = 4
@@ -49,7 +50,7 @@ def quantise(net: FloatNet, schema: Schema, values: Floats) -> tuple[IntegerNet,
     sample, extremes = calibration_rows(net, values)
     inputs = net.inputs(schema, np.concatenate([sample, extremes]))
     try:
-        with np.errstate(over="raise"):
+        with np.errstate(over="raise"), one_blas_thread():
             tries = [_quantise(net, schema, inputs, *each) for each in _ranges(net, inputs)]
     except FloatingPointError as error:
         raise ModelError("the net's weights are so large that its sums overflow") from error

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.neural_network import MLPClassifier
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from yett_models.data import dataset_from_frame, read_dataset
 from yett_models.errors import DataError, ModelError
@@ -152,3 +153,16 @@ def test_defaults_suit_nsl_kdd(public_data):
     report = train_mlp(rows, MlpOptions()).provenance
     assert report["validation"]["accuracy"] > 0.993
     assert report["quantisation"]["agreement"] > 0.998
+
+
+def test_it_fits_on_one_blas_thread_since_more_crawl_on_a_busy_machine(monkeypatch):
+    seen, fit = set(), MLPClassifier.fit
+
+    def watched(*arguments):
+        seen.update(n["num_threads"] for n in threadpool_info() if n["user_api"] == "blas")
+        return fit(*arguments)
+
+    monkeypatch.setattr(MLPClassifier, "fit", watched)
+    with threadpool_limits(2, "blas"):
+        train_mlp(ROWS, QUICK)
+    assert seen == {1}
