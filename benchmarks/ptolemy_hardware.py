@@ -178,7 +178,8 @@ def _system(case: Case) -> Figures:
 
 def _routed(model: Model, records: Codes) -> Figures:
     """With paths and without. Each runs the net that it can."""
-    net, result = model.stages[0], {}
+    net = model.stages[0]
+    result: Figures = {}
     plain = replace(_ROUTED, classes=NeuralCapacity.classes, path_words=0)
     for name, capacity, own in (
         ("core", _ROUTED, net),
