@@ -198,7 +198,8 @@ def test_latency_is_as_stated(capacity):
         latency(changed(passing_on([1]), program=assemble("argmax r0"))) == bench(capacity).latency
     )
     one, two = (latency(random_net(0, [1] * count, (1, 1, 1), 1)) for count in (1, 2))
-    assert two - one == 23 + 3 * np.log2(capacity.rows)
+    # A small array waits for the layer's three instructions.
+    assert two - one == max(20 + 3 * np.log2(capacity.rows), 29)
 
 
 @pytest.mark.parametrize("capacity", [CORES[0], CORES[2]])

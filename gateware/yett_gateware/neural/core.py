@@ -36,7 +36,7 @@ class NeuralCore(Core):
     With `path_words`, an `Extractor` stands between the sequencer and the walker.
     """
 
-    LATENCY_CASE = "in an idle core with one input and no layer; a layer adds 23 + 3 log2(rows)"
+    LATENCY_CASE = "in an idle core with one input and no layer; each layer adds 29 to 38"
     FIRST_OUTPUT_WORD = 2
 
     def __init__(self, capacity: NeuralCapacity, beat_bits: int) -> None:

@@ -58,11 +58,11 @@ def test_few_inputs_are_the_telling_ones():
     assert model.provenance["features"]["selected"] == ROWS.schema.names[:2]
 
 
-def test_binary_net_has_one_output_that_counts():
+def test_binary_net_shares_one_logit_between_its_outputs():
     model = train_mlp(ROWS, MlpOptions((16,), binary=True))
     verdicts = model.judge(NEW.records)
     assert (model.classes, model.benign) == (("benign", "attack"), ("normal",))
-    assert not model.parameters.outputs(verdicts)[:, 0].any()
+    assert np.abs(model.parameters.outputs(verdicts).sum(axis=1)).max() <= 1
     assert np.mean(verdicts.attack == NEW.attack) > 0.97
 
 
