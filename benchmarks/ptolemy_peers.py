@@ -1,4 +1,4 @@
-"""Two published detectors, written from their descriptions, on the same net and pairs.
+"""Yett's versions of two published detectors, unchecked against the originals.
 
 EP is Qiu et al., *Adversarial defense through network profiling based path extraction*. CDRP is
 Wang et al., *Interpret neural networks by identifying critical data routing paths*.
