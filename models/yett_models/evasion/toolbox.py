@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from yett_models.errors import ToolError
 from yett_models.evasion.domain import Domain
 from yett_models.evasion.gradients import Differentiable, Singles
-from yett_models.neural.layers import Weighted
+from yett_models.neural.paths.tracing import weighted_layers
 
 try:
     with warnings.catch_warnings(action="ignore"):  # it misses frameworks that are not needed
@@ -31,7 +31,7 @@ class Target(LossGradientsMixin, ClassGradientsMixin, ClassifierMixin, BaseEstim
     def __init__(self, net: Differentiable, domain: Domain) -> None:
         super().__init__(model=None, clip_values=(0.0, 1.0))
         self.nb_classes, self._net, self._domain = net.layers[-1].outputs, net, domain
-        self.weighted = [n for n, layer in enumerate(net.layers) if isinstance(layer, Weighted)]
+        self.weighted = weighted_layers(net.layers)
         self._last: tuple[Singles, list[Singles]] = np.empty(0, np.float32), []
 
     @property

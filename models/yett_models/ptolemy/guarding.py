@@ -18,7 +18,7 @@ from yett_models.ptolemy.classifier import fit_classifier, with_false_alarms
 from yett_models.ptolemy.detector import Detector
 from yett_models.ptolemy.options import GuardOptions
 from yett_models.ptolemy.parameters import PtolemyParameters, bare_net
-from yett_models.ptolemy.profiling import check_detector, profile
+from yett_models.ptolemy.profiling import profile
 from yett_models.rows import Copies, Rows, ranks_within
 
 # Of each class's rows, these shares make its paths and set the limit. The rest are attacked.
@@ -53,8 +53,6 @@ def guard_model(
     net, advance = bare_net(model), progress or (lambda _: None)
     if not np.array_equal(net.integer.program, net.with_tracing(None).integer.program):
         raise ModelError("this net has a program of its own, and a detector runs each layer once")
-    if not tracing:
-        check_detector(net.integer, detector)
     # A trial on one row refuses what a model cannot hold, before the attacks take their time.
     net.with_tracing(tracing or profile(net.integer, detector, model.schema.encode(values[:1])))
     lessons = gather(model, values, target, options, lambda n: advance(_ATTACKING_SHARE * n))

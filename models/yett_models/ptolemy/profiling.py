@@ -23,7 +23,7 @@ from yett_models.ptolemy.detector import Absolute, Cumulative, Detector
 _CALIBRATION_ROWS = 512
 
 
-def check_detector(net: IntegerNet, detector: Detector) -> None:
+def _check_detector(net: IntegerNet, detector: Detector) -> None:
     """Refuse one that cannot be built on this net, before any row is read."""
     weighted = weighted_layers(net.layers)
     rules = [Rule(weighted[number], False, 1) for number in detector.rules(len(weighted))]
@@ -32,7 +32,7 @@ def check_detector(net: IntegerNet, detector: Detector) -> None:
 
 def profile(net: IntegerNet, detector: Detector, records: Codes) -> Tracing:
     """Each record counts for the class that the net gives it."""
-    check_detector(net, detector)
+    _check_detector(net, detector)
     rules = _calibrated(net, detector, records)
     shares = _shares(net, rules, detector.forward, records)
     kinds = [np.stack([each > detector.rare, each > each.mean(axis=0)], axis=1) for each in shares]
