@@ -6,7 +6,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tests.support.core_bench import CoreBench, Judge, Load
+from tests.support.core_bench import CoreBench, Judge, Load, in_turn
 from tests.support.judging import assert_judged_by, assert_judged_in_turn, changed
 from tests.support.random_models import random_records
 from tests.support.random_nets import (
@@ -72,9 +72,7 @@ def unchecked(model, program):
 def test_any_layers_equal_the_reference_through_swaps_and_stalls(capacity, seeds, stalls):
     turns = [(random_shaped_net(seed), random_records(seed, 18)) for seed in seeds]
     assume(not any(capacity.misfit(model) for model, _ in turns))
-    steps = []
-    for turn, (model, records) in enumerate(turns):
-        steps += [Load(turn % 2, capacity.image(model)), Judge(turn % 2, records)]
+    steps = in_turn(capacity, turns)
     outcome = bench(capacity).run(*steps, sink_stall=stalls[0], source_stall=stalls[1])
     assert_judged_in_turn(outcome.verdicts, turns)
     assert outcome.refused == 0

@@ -35,6 +35,14 @@ class Judge(NamedTuple):
     forest: int | np.ndarray = 0
 
 
+def in_turn(capacity, turns):
+    """Steps that load each model into the other bank, and judge its records there."""
+    steps = []
+    for turn, (model, records) in enumerate(turns):
+        steps += [Load(turn % 2, capacity.image(model)), Judge(turn % 2, records)]
+    return steps
+
+
 class Outcome(NamedTuple):
     verdicts: Verdicts
     bank: np.ndarray
